@@ -1,0 +1,1 @@
+"""Feature extractors: loading them, and rewriting them for speed or for deployment."""

@@ -1,0 +1,102 @@
+"""TensorFlow."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from keras_cbp.backends import Tensor, hardware
+
+
+def vjp(function: Callable, inputs: list[Tensor]) -> tuple[list[Tensor], Callable, Any]:
+    """Run `function(inputs) -> (outputs, aux)`; return the outputs, a pullback and aux.
+
+    The pullback turns the outputs' gradients into the inputs', once. Any gradient may be None.
+    """
+    inputs = [tf.convert_to_tensor(value) for value in inputs]
+    with tf.GradientTape(watch_accessed_variables=False) as tape:
+        tape.watch(inputs)
+        outputs, aux = function(inputs)
+
+    def pullback(gradients: list[Tensor]) -> list[Tensor]:
+        used = [pair for pair in zip(outputs, gradients, strict=True) if pair[1] is not None]
+        if not used:
+            return [None] * len(inputs)
+        targets, seeds = map(list, zip(*used, strict=True))
+        found = tape.gradient(targets, inputs, output_gradients=seeds)
+        return [None if each is None else tf.convert_to_tensor(each) for each in found]
+
+    return outputs, pullback, aux
+
+
+def train_step(model: keras.Model, play: Callable, data: Any) -> Any:
+    """Give `play(batch) -> logs`, which assigns variables, this backend's `train_step` form."""
+    return play(data)
+
+
+def feed(batches: keras.utils.PyDataset) -> Any:
+    """Turn endless batches into what `fit` takes, with every shape static."""
+    spec = {key: tf.TensorSpec(value.shape, value.dtype) for key, value in batches[0].items()}
+    # Each call into Python costs about as much as a step on features, so small batches go in packs.
+    size = sum(int(np.prod(each.shape)) * each.dtype.size for each in spec.values())
+    pack = int(np.clip(4 * 10**6 // size, 1, 32))
+
+    def packs() -> Any:
+        for start in range(0, 2**62, pack):
+            taken = [batches[start + offset] for offset in range(pack)]
+            yield taken[0] if pack == 1 else {k: np.stack([b[k] for b in taken]) for k in spec}
+
+    if pack == 1:
+        return tf.data.Dataset.from_generator(packs, output_signature=spec).prefetch(2)
+    stacked = {key: tf.TensorSpec((pack, *each.shape), each.dtype) for key, each in spec.items()}
+    return tf.data.Dataset.from_generator(packs, output_signature=stacked).prefetch(1).unbatch()
+
+
+def predictor(model: keras.Model, convolutional: bool) -> Callable[[np.ndarray], Any]:
+    """A compiled function from a NumPy batch to the model's output in inference."""
+    return tf.function(
+        lambda inputs: model(inputs, training=False),
+        jit_compile=uses_jit(convolutional),
+        autograph=False,
+    )
+
+
+def uses_jit(convolutional: bool) -> bool:
+    """Whether to compile with XLA. On a CPU its convolutions are slower than oneDNN's."""
+    return gpu() is not None or not convolutional
+
+
+def normalise_batch(
+    maps: Tensor, scale: Tensor, offset: Tensor, epsilon: float
+) -> tuple[Tensor, Tensor, Tensor]:
+    """Batch normalisation of channels-last maps in one kernel: outputs, mean, biased variance."""
+    outputs, mean, unbiased = tf.compat.v1.nn.fused_batch_norm(maps, scale, offset, epsilon=epsilon)
+    count = tf.cast(tf.size(maps) // maps.shape[-1], "float32")
+    return outputs, mean, unbiased * (count - 1) / count
+
+
+def gpu() -> str | None:
+    """The name of the GPU in use."""
+    for device in tf.config.list_physical_devices("GPU"):
+        return tf.config.experimental.get_device_details(device).get("device_name", "GPU")
+    return None
+
+
+def has_bfloat16() -> bool:
+    """Whether bfloat16 is faster than float32 here."""
+    for device in tf.config.list_physical_devices("GPU"):
+        details = tf.config.experimental.get_device_details(device)
+        return details.get("compute_capability", (0, 0)) >= (8, 0)
+    return hardware.cpu_has_bfloat16()
+
+
+def keep_compiled(folder: Path) -> None:
+    """Keep compiled programs between runs, if the backend can."""
+
+
+def processes() -> tuple[int, int]:
+    """This process's number, and how many there are."""
+    return 0, 1

@@ -1,0 +1,78 @@
+"""PyTorch. See `tensorflow_adapter` for what each function does."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import keras
+import numpy as np
+import torch
+
+from keras_cbp.backends import Tensor, hardware
+
+
+def vjp(function: Callable, inputs: list[Tensor]) -> tuple[list[Tensor], Callable, Any]:
+    leaves = [value.detach().requires_grad_() for value in inputs]
+    with torch.enable_grad():
+        outputs, aux = function(leaves)
+
+    def pullback(gradients: list[Tensor]) -> list[Tensor]:
+        used = [
+            (output, gradient)
+            for output, gradient in zip(outputs, gradients, strict=True)
+            if gradient is not None and output.requires_grad
+        ]
+        if not used:
+            return [None] * len(leaves)
+        targets, seeds = zip(*used, strict=True)
+        return list(torch.autograd.grad(targets, leaves, seeds, allow_unused=True))
+
+    return [output.detach() for output in outputs], pullback, aux
+
+
+def train_step(model: keras.Model, play: Callable, data: Any) -> Any:
+    with torch.no_grad():
+        return play(data)
+
+
+def feed(batches: keras.utils.PyDataset) -> Any:
+    return batches
+
+
+def predictor(model: keras.Model, convolutional: bool) -> Callable[[np.ndarray], Any]:
+    return torch.no_grad()(
+        lambda inputs: model(keras.ops.convert_to_tensor(inputs), training=False)
+    )
+
+
+def uses_jit(convolutional: bool) -> bool:
+    return False
+
+
+def normalise_batch(
+    maps: Tensor, scale: Tensor, offset: Tensor, epsilon: float
+) -> tuple[Tensor, Tensor, Tensor]:
+    outputs, mean, inverse_deviation = torch.native_batch_norm(
+        maps.permute(0, 3, 1, 2), scale, offset, None, None, True, 0.0, epsilon
+    )
+    return outputs.permute(0, 2, 3, 1), mean, inverse_deviation**-2 - epsilon
+
+
+def gpu() -> str | None:
+    if torch.cuda.is_available():
+        return torch.cuda.get_device_name()
+    return "Apple GPU" if torch.backends.mps.is_available() else None
+
+
+def has_bfloat16() -> bool:
+    if torch.cuda.is_available():
+        return torch.cuda.get_device_capability() >= (8, 0)
+    return hardware.cpu_has_bfloat16()
+
+
+def keep_compiled(folder: Path) -> None:
+    """Nothing is compiled."""
+
+
+def processes() -> tuple[int, int]:
+    return 0, 1

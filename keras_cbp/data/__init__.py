@@ -1,0 +1,1 @@
+"""Finding, labelling, decoding and pairing images. Knows nothing of models."""

@@ -1,0 +1,71 @@
+"""One image file or array to the RGB pixels that a viewer shows."""
+
+import io
+import os
+
+import numpy as np
+from PIL import Image, ImageCms, ImageOps
+
+Size = tuple[int, int]
+
+MAX_PIXELS = 250_000_000
+FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "PPM", "GIF")
+RESAMPLING = Image.Resampling.BICUBIC
+
+# Pillow's own limit refuses the photos of 200-megapixel phones.
+if Image.MAX_IMAGE_PIXELS is not None:
+    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
+
+
+class UnreadableImage(Exception):
+    """Carries the reason, in words for the user."""
+
+
+def decode(path: str, size: Size) -> np.ndarray:
+    """Read a file as uint8 RGB, squashed to `size` (height, width)."""
+    try:
+        if not os.path.isfile(path):
+            raise UnreadableImage("no such file")
+        with Image.open(path, formats=FORMATS) as image:
+            if image.width * image.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
+            # JPEG decodes faster at a reduced size; the margin keeps the result sharp.
+            image.draft(None, (3 * max(size) // 2,) * 2)
+            ImageOps.exif_transpose(image, in_place=True)
+            return _squash(_as_shown(image), size)
+    except Image.DecompressionBombError:
+        raise UnreadableImage(f"larger than {MAX_PIXELS // 10**6} megapixels") from None
+    except Image.UnidentifiedImageError:
+        raise UnreadableImage("not a JPEG, PNG, WebP, BMP, TIFF, PPM or GIF image") from None
+    except (OSError, ValueError, SyntaxError, EOFError, ImageCms.PyCMSError) as error:
+        raise UnreadableImage(str(error)) from None
+
+
+def resize(pixels: np.ndarray, size: Size) -> np.ndarray:
+    """Give a uint8 array of 1, 3 or 4 channels the treatment that a file gets."""
+    if pixels.shape == (*size, 3):
+        return pixels
+    return _squash(
+        _as_shown(Image.fromarray(pixels[..., 0] if pixels.shape[2:] == (1,) else pixels)), size
+    )
+
+
+def _squash(image: Image.Image, size: Size) -> np.ndarray:
+    return np.asarray(image.resize(size[::-1], RESAMPLING).convert("RGB"))
+
+
+def _as_shown(image: Image.Image) -> Image.Image:
+    if image.mode.startswith("I") or image.mode == "F":
+        # Pillow's conversion clips deep images at 255 instead of scaling them.
+        values = np.asarray(image, "float32")
+        white = 65535 if image.mode != "F" else 1 if values.max() <= 1 else 255
+        return Image.fromarray((np.clip(values / white, 0, 1) * 255).round().astype("uint8"))
+    if image.mode == "CMYK" and (profile := image.info.get("icc_profile")):
+        screen = ImageCms.createProfile("sRGB")
+        shown = ImageCms.profileToProfile(image, io.BytesIO(profile), screen, outputMode="RGB")
+        assert shown is not None
+        return shown
+    if image.has_transparency_data:
+        page = Image.new("RGBA", image.size, "white")
+        return Image.alpha_composite(page, image.convert("RGBA")).convert("RGB")
+    return image if image.mode in ("RGB", "L") else image.convert("RGB")

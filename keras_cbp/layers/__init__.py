@@ -1,0 +1,1 @@
+"""Layers and pieces of networks that several methods share."""

@@ -1,0 +1,40 @@
+"""Cropping, flipping and recolouring a batch on the device."""
+
+from keras import ops
+
+from keras_cbp.backends import Tensor
+from keras_cbp.settings.augmentation import with_margin
+
+
+def apply_views(images: Tensor, views: Tensor, size: tuple[int, int] | None) -> Tensor:
+    """Each image's own view, as `draw_views` describes it, resized to `size`.
+
+    Bilinear resampling is two matrix products here, which every backend compiles.
+    """
+    count, height, width, channels = images.shape
+    size = size or (height, width)
+    rows = _resampling(views[:, 0], views[:, 2], height, size[0])
+    columns = _resampling(views[:, 1], views[:, 3], width, size[1])
+    pixels = ops.reshape(ops.cast(images, "float32"), (count, height, width * channels))
+    pixels = ops.reshape(ops.matmul(rows, pixels), (count, size[0], width, channels))
+    pixels = ops.einsum("bxw,bywc->byxc", columns, pixels)
+    gain, offset = views[:, None, None, 4:7], views[:, None, None, 7:10]
+    return pixels * gain[..., :channels] + offset[..., :channels]
+
+
+def plain_view(images: Tensor, size: tuple[int, int] | None) -> Tensor:
+    """The centre of images stored with a margin; any others whole, resized if need be."""
+    stored = tuple(images.shape[1:3])
+    if size is not None and stored != size and stored == with_margin(size):
+        top, left = (stored[0] - size[0]) // 2, (stored[1] - size[1]) // 2
+        images = images[:, top : top + size[0], left : left + size[1]]
+    images = ops.cast(images, "float32")
+    if size is not None and tuple(images.shape[1:3]) != size:
+        return ops.image.resize(images, size, antialias=True)
+    return images
+
+
+def _resampling(start: Tensor, extent: Tensor, old: int, new: int) -> Tensor:
+    centres = (ops.arange(new, dtype="float32") + 0.5) / new
+    positions = ops.clip((start[:, None] + extent[:, None] * centres) * old - 0.5, 0, old - 1)
+    return ops.relu(1 - ops.abs(positions[..., None] - ops.arange(old, dtype="float32")))

@@ -1,0 +1,56 @@
+"""Progress bars and notices. Both are silent until a console is attached."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+_consoles: list["Console | None"] = [None]
+
+
+@contextmanager
+def shown(visible: bool = True) -> Iterator[None]:
+    """Show or hide progress within the block."""
+    from rich.console import Console
+
+    _consoles.append(Console(markup=False, highlight=False, emoji=False) if visible else None)
+    try:
+        yield
+    finally:
+        _consoles.pop()
+
+
+def say(message: str) -> None:
+    if console := _consoles[-1]:
+        console.print(message.encode(errors="replace").decode(), soft_wrap=True)
+
+
+@contextmanager
+def bar(title: str, total: int | None, done: int = 0) -> Iterator[Callable[..., None]]:
+    """Yield `advance(count, note=None)`."""
+    console = _consoles[-1]
+    if console is None or total == done:
+        yield lambda count, note=None: None
+        return
+
+    from rich import progress
+
+    with progress.Progress(
+        progress.TextColumn("{task.description:<16}", markup=False),
+        progress.BarColumn(bar_width=20),
+        progress.MofNCompleteColumn(),
+        progress.TimeRemainingColumn(elapsed_when_finished=True),
+        progress.TextColumn("{task.fields[note]}", markup=False),
+        console=console,
+        refresh_per_second=4,
+    ) as bars:
+        task = bars.add_task(title, total=total, completed=done, note="")
+
+        def advance(count: int, note: str | None = None) -> None:
+            bars.advance(task, count)
+            if note is not None:
+                bars.update(task, note=note)
+
+        yield advance

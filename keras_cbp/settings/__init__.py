@@ -1,0 +1,1 @@
+"""Every setting, with its default and its bounds. Nothing here imports Keras."""

@@ -1,0 +1,57 @@
+"""The `backbone` section."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, field_validator
+
+from keras_cbp.errors import suggest
+from keras_cbp.settings.base import Count, Natural, Settings
+
+_SMALL = {"small_cnn": 16, "minmax_cnn": 32}
+
+# These can be built without a download.
+UNTRAINED_RESNETS = {
+    "resnet18": ("basic_block", [2, 2, 2, 2]),
+    "resnet34": ("basic_block", [3, 4, 6, 3]),
+    "resnet50": ("bottleneck_block", [3, 4, 6, 3]),
+    "resnet101": ("bottleneck_block", [3, 4, 23, 3]),
+}
+
+
+class Backbone(Settings):
+    name: str = "facebook/dinov2-small"
+    frozen: bool = False
+    pretrained: bool = True
+    image_size: Annotated[int, Field(ge=8, le=2048)] | None = None
+    frozen_stages: Natural = 0
+    tokens: Literal["class", "class_and_patches"] = "class"
+    filters: Count | None = None
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+
+    @field_validator("name")
+    @classmethod
+    def _plausible(cls, name: str) -> str:
+        from os.path import exists
+
+        if not (name in _SMALL or "/" in name or name.startswith("keras_cv:") or exists(name)):
+            common = [*_SMALL, "facebook/dinov2-small", "facebook/dinov2-base"]
+            common += ["timm/resnet18.a1_in1k", "timm/resnet50.tv_in1k"]
+            raise ValueError(f"'backbone.name' cannot be '{name}'. {suggest(name, common)}")
+        return name
+
+    @property
+    def is_small(self) -> bool:
+        return self.name in _SMALL
+
+    @property
+    def from_scratch(self) -> bool:
+        return self.is_small or not self.pretrained
+
+    @property
+    def size(self) -> int:
+        return self.image_size or _SMALL.get(self.name, 224)
+
+    @property
+    def effective_precision(self) -> str:
+        """Small networks gain nothing from bfloat16."""
+        return "float32" if self.is_small and self.precision == "auto" else self.precision

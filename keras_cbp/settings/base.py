@@ -1,0 +1,58 @@
+"""Validation that names the wrong key or value, and the nearest right one."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self, get_args, get_origin
+
+import pydantic
+from pydantic import Field
+
+from keras_cbp.errors import InputError, suggest
+
+Positive = Annotated[float, Field(gt=0)]
+Weight = Annotated[float, Field(ge=0)]
+Fraction = Annotated[float, Field(ge=0, le=1)]
+Rate = Annotated[float, Field(ge=0, lt=1)]
+Count = Annotated[int, Field(ge=1)]
+Natural = Annotated[int, Field(ge=0, lt=2**31)]
+
+
+class Settings(pydantic.BaseModel):
+    model_config = pydantic.ConfigDict(
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        defer_build=True,
+    )
+
+    @classmethod
+    def parse(cls, values: Any, where: str = "") -> Self:
+        """Validate `values`, the section of a recipe that `where` names."""
+        if not isinstance(values, Mapping):
+            raise InputError(f"'{where}' must hold keys and values, not {values!r}.")
+        try:
+            return cls.model_validate(values)
+        except pydantic.ValidationError as error:
+            problems = {each["loc"][:1]: cls._explain(each, where) for each in error.errors()[::-1]}
+            raise InputError("\n".join(reversed(problems.values()))) from None
+
+    @classmethod
+    def _explain(cls, problem: Any, where: str) -> str:
+        if problem["type"] == "value_error":
+            return str(problem["ctx"]["error"])
+        key, value = str(problem["loc"][0]), problem["input"]
+        path = f"{where}.{key}".lstrip(".")
+        if key not in cls.model_fields:
+            return f"Unknown key '{path}'. {suggest(key, cls.model_fields)}"
+        annotation = cls.model_fields[key].annotation
+        if get_origin(annotation) is Literal:
+            return f"'{path}' cannot be {value!r}. {suggest(str(value), get_args(annotation))}"
+        return f"'{path}' cannot be {value!r}: {problem['msg'].removeprefix('Input ')}."
+
+    @pydantic.field_validator("*", mode="before")
+    @classmethod
+    def _no_truth_for_a_number(cls, value: Any, info: pydantic.ValidationInfo) -> Any:
+        numeric = cls.model_fields[str(info.field_name)].annotation in (int, float)
+        if numeric and isinstance(value, bool):
+            raise ValueError(f"'{info.field_name}' must be a number, not {value}.")
+        return value
