@@ -28,7 +28,9 @@ def say(message: str) -> None:
 
 
 @contextmanager
-def bar(title: str, total: int | None, done: int = 0) -> Iterator[Callable[..., None]]:
+def bar(
+    title: str, total: int | None, done: int = 0, transient: bool = False
+) -> Iterator[Callable[..., None]]:
     """Yield `advance(count, note=None)`."""
     console = _consoles[-1]
     if console is None or total == done:
@@ -45,6 +47,8 @@ def bar(title: str, total: int | None, done: int = 0) -> Iterator[Callable[..., 
         progress.TextColumn("{task.fields[note]}", markup=False),
         console=console,
         refresh_per_second=4,
+        transient=transient,
+        disable=transient and not console.is_terminal,
     ) as bars:
         task = bars.add_task(title, total=total, completed=done, note="")
 

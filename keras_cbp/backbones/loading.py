@@ -30,7 +30,9 @@ def load_backbone(name: str, **settings: Any) -> keras.Model:
 def trainable_backbone(settings: Backbone) -> keras.Model:
     policy = rewriting.policy_for(settings.effective_precision)
     model = rewriting.for_training(plain_backbone(settings), policy)
-    if settings.frozen_stages:
+    if settings.frozen:
+        model.trainable = False
+    elif settings.frozen_stages:
         _freeze_stages(model, settings.frozen_stages)
     return model
 

@@ -27,7 +27,7 @@ def from_preset(name: str, size: int, pretrained: bool) -> Network:
 
     if not pretrained and (blocks := _resnet_blocks(name)):
         return _normalised(_untrained_resnet(blocks, size), *_IMAGENET)
-    folder = Path(name) if Path(name).is_dir() else _download(name, pretrained)
+    folder = preset_folder(name, pretrained)
     try:
         model = keras_hub.models.Backbone.from_preset(
             str(folder), load_weights=pretrained, image_shape=(size, size, 3), dtype="float32"
@@ -82,7 +82,11 @@ def from_keras_cv(name: str, size: int, pretrained: bool) -> Network:
     return Network(model, 1.0 if model.include_rescaling else 1 / 255, 0.0)
 
 
-def _download(name: str, pretrained: bool) -> Path:
+def preset_folder(name: str, pretrained: bool) -> Path:
+    """Where a preset's files are, after downloading them if need be."""
+    if Path(name).is_dir():
+        return Path(name)
+
     import huggingface_hub
     from huggingface_hub import errors
 

@@ -46,6 +46,17 @@ def for_inference(model: keras.Model, policy: str) -> keras.Model:
     return _folded(model if policy == "float32" else _copy(model, policy, type))
 
 
+def with_fast_backbone(model: keras.Model, policy: str) -> keras.Model:
+    """A deployed model whose backbone alone is rewritten for inference; heads stay in float32."""
+
+    def descend(layer: Any) -> Any:
+        if layer.name == "backbone":
+            return for_inference(layer, policy)
+        return with_fast_backbone(layer, policy) if _is_graph(layer) else layer
+
+    return keras.models.clone_model(model, clone_function=descend)
+
+
 def _is_graph(layer: Any) -> bool:
     """Whether the model is no more than its layers. Other classes must be rebuilt from config."""
     name = type(layer).__name__

@@ -7,6 +7,7 @@ from typing import Any
 import jax
 import keras
 import numpy as np
+from jax.experimental import multihost_utils
 
 from keras_cbp.backends import Tensor
 
@@ -69,9 +70,9 @@ def has_bfloat16() -> bool:
     return device.platform == "tpu" or float(getattr(device, "compute_capability", 0)) >= 8
 
 
-def keep_compiled(folder: Path) -> None:
+def keep_compiled(folder: Callable[[], Path]) -> None:
     if jax.config.jax_compilation_cache_dir is None:
-        jax.config.update("jax_compilation_cache_dir", str(folder))
+        jax.config.update("jax_compilation_cache_dir", str(folder()))
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.2)
 
 
@@ -79,7 +80,12 @@ def processes() -> tuple[int, int]:
     return jax.process_index(), jax.process_count()
 
 
-def join_hosts(coordinator: str, count: int, number: int) -> None:
+def join_hosts() -> None:
     """Only JAX has this. It must run before any computation."""
     if not jax.distributed.is_initialized():
-        keras.distribution.initialize(coordinator, count, number)
+        keras.distribution.initialize()
+
+
+def from_first_host(values: list[np.ndarray]) -> list[np.ndarray]:
+    """Only JAX has this. Every host gets the first one's values."""
+    return [np.asarray(value) for value in multihost_utils.broadcast_one_to_all(values)]

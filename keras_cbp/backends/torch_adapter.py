@@ -70,7 +70,7 @@ def has_bfloat16() -> bool:
     return hardware.cpu_has_bfloat16()
 
 
-def keep_compiled(folder: Path) -> None:
+def keep_compiled(folder: Callable[[], Path]) -> None:
     """Nothing is compiled."""
 
 

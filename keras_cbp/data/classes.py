@@ -32,8 +32,9 @@ class Classes:
         return cls(sorted(distinct, key=lambda name: _natural(name_key(name))))
 
     @classmethod
-    def chosen(cls, choice: list[str] | dict[str, str]) -> "Classes":
-        return cls(list(choice.values()), choice) if isinstance(choice, dict) else cls(choice)
+    def chosen(cls, renaming: Mapping[str, str]) -> "Classes":
+        """From each name in the data to the name to use."""
+        return cls(renaming.values(), renaming)
 
     def index(self, name: str | None) -> int:
         """-1 for a name that is no class."""

@@ -1,7 +1,6 @@
 """From what the user names (folders, label files, arrays) to images with matched labels."""
 
 import os
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
@@ -92,11 +91,15 @@ def list_images(spec: str, role: str, known: Classes | None = None) -> Listing:
 
 
 def list_source(
-    specs: Sequence[str], choice: list[str] | dict[str, str] | None = None
+    specs: Sequence[str], choice: dict[str, str] | None = None
 ) -> tuple[list[Listing], Classes]:
     """The labelled images, and the classes that they or the recipe define."""
     chosen = Classes.chosen(choice) if choice else None
     listings = [list_images(spec, "source", chosen) for spec in specs]
+    return listings, source_classes(listings, chosen)
+
+
+def source_classes(listings: Sequence[Listing], chosen: Classes | None = None) -> Classes:
     found = Classes.found(label for listing in listings for label in listing.labels.values())
     classes = chosen or found
     for listing in listings:
@@ -114,15 +117,7 @@ def list_source(
             f"The source has a single class, '{classes.names[0]}'. It needs two or more, "
             "each in its own folder."
         )
-    return listings, classes
-
-
-def of_other_classes(listing: Listing, classes: Classes) -> set[str]:
-    """The images of a labelled listing that belong to other classes than the chosen ones."""
-    others = {name for name in set(listing.labels.values()) if name and classes.index(name) < 0}
-    if others == set(listing.labels.values()) - {None}:
-        return set()
-    return {path for path, name in listing.labels.items() if name in others}
+    return classes
 
 
 def load_source(listings: Sequence[Listing], classes: Classes, size: Size) -> Domain:
@@ -136,6 +131,22 @@ def load_source(listings: Sequence[Listing], classes: Classes, size: Size) -> Do
     for index in sorted(set(range(len(classes))) - set(domain.labels.tolist())):
         raise InputError(f"The source has no readable image of '{classes.names[index]}'.")
     return domain
+
+
+def load_target(listings: Sequence[Listing], classes: Classes, size: Size) -> Domain:
+    """When a recipe chooses classes, images labelled as others are left out, as in the source."""
+    left_out: set[str] = set()
+    for listing in listings:
+        names = {name for name in listing.labels.values() if name}
+        strangers = {name for name in names if classes.index(name) < 0}
+        shown, some_match = ", ".join(sorted(strangers)[:_SHOWN]), strangers != names
+        if strangers and some_match and classes.aliases:
+            others = {path for path, name in listing.labels.items() if name in strangers}
+            left_out |= others
+            progress.say(f"Left out {len(others)} images of classes not chosen: {shown}.")
+        elif strangers and (some_match or not listing.is_folder):
+            progress.say(f"These name no source class, so they count as unlabelled: {shown}.")
+    return load(listings, classes, size, left_out)
 
 
 def load(
@@ -179,19 +190,13 @@ def load(
     )
 
 
-def unmatched(listing: Listing, classes: Classes) -> Counter[str]:
-    """How often each label that names no class occurs."""
-    counts = Counter(name for name in listing.labels.values() if name)
-    return Counter({name: count for name, count in counts.items() if classes.index(name) < 0})
-
-
-def announce_skipped(skipped: dict[str, str]) -> None:
+def announce_skipped(skipped: dict[str, str], most: int | None = _SHOWN) -> None:
     if skipped:
         progress.say(f"Skipped {len(skipped)} image{'s' * (len(skipped) > 1)}:")
-        for path, reason in list(skipped.items())[:_SHOWN]:
+        for path, reason in list(skipped.items())[:most]:
             progress.say(f"  {path}: {reason}")
-        if len(skipped) > _SHOWN:
-            progress.say(f"  and {len(skipped) - _SHOWN} more")
+        if most and len(skipped) > most:
+            progress.say(f"  and {len(skipped) - most} more")
 
 
 def _modified(spec: str) -> int:

@@ -40,12 +40,13 @@ class Pair:
         self._size: Size | None = None
         self._listings: dict[str, list[domains.Listing]] = {}
         self._classes: Classes | None = None
-        if _is_path(source):
-            self._listings["source"], self._classes = domains.list_source(_paths(source))
-        if _is_path(target):
-            self._listings["target"] = [
-                domains.list_images(path, "target") for path in _paths(target)
-            ]
+        for role, data in self._given.items():
+            if _is_path(data):
+                self._listings[role] = [domains.list_images(path, role) for path in _paths(data)]
+        # Without a target the source may be for a generator, which needs no labels.
+        listed = self._listings.get("source", [])
+        if listed and (self.has_target or any(any(each.labels.values()) for each in listed)):
+            self._classes = domains.source_classes(listed)
         files = any(not each.arrays for listed in self._listings.values() for each in listed)
         self.augment = augment or (PHOTOS if files else Augmentation())
         self._strong = keras_cv_pipeline(self.augment.keras_cv) if self.augment.keras_cv else None
@@ -72,6 +73,14 @@ class Pair:
                     f"The source's labels run from {source.labels.min()} to "
                     f"{source.labels.max()}, but the model has {num_classes} classes."
                 )
+
+    def whole_source(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Each source example once, with its label, in chunks."""
+        source = self._samplers["source"]
+        if not isinstance(source, Shuffled) or source.labels is None:
+            raise InputError("This method needs the source as (features, labels) arrays.")
+        for indices in np.array_split(np.arange(len(source.rows)), len(source.rows) // 4096 + 1):
+            yield source.rows[indices], source.labels[indices]
 
     def batch(self, step: int, part: slice = slice(None)) -> Batch:
         """The batch of a step, or one host's `part` of it."""

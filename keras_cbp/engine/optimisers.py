@@ -62,9 +62,21 @@ class PlayerOptimisers(Optimizer):
             for player in self.players
         }
 
-    def move(self, player: str, gradients: list[Tensor], variables: list[keras.Variable]) -> None:
+    def move(
+        self,
+        player: str,
+        gradients: list[Tensor],
+        variables: list[keras.Variable],
+        active: Tensor = None,
+    ) -> None:
+        """Apply gradients, of which None is zero. Where `active` is false, undo it all."""
+        optimiser = self.of(player)
+        touched = [] if active is None else [*variables, *optimiser.variables]
+        before = [ops.copy(variable.value) for variable in touched]
         pairs = zip(gradients, variables, strict=True)
-        self.of(player).apply([ops.zeros(v.shape) if g is None else g for g, v in pairs], variables)
+        optimiser.apply([ops.zeros(v.shape) if g is None else g for g, v in pairs], variables)
+        for variable, old in zip(touched, before, strict=True):
+            variable.assign(ops.where(active, variable.value, old))
 
     def take_averages(self, variables: dict[str, list[keras.Variable]]) -> None:
         for player in self.players:

@@ -26,6 +26,7 @@ class Phase:
         players: Keys of the method's `players()`.
         loss: `loss(features, batch)` gives the scalar that the players lower.
         repeats: Turns in a row. `batch["turn"]` counts them from 0.
+        during: The span of progress in which it is played. Outside it the players stand still.
 
     Example:
         >>> phase = keras_cbp.Phase("all", ("extractor", "heads"), lambda features, batch: 0.0)
@@ -35,6 +36,7 @@ class Phase:
     players: tuple[str, ...]
     loss: Callable[[Tensors, Tensors], Tensor]
     repeats: int = 1
+    during: tuple[float, float] | None = None
 
 
 class Step:
@@ -55,8 +57,8 @@ class Step:
         self._logs: Tensors = {}
 
     def play(self) -> Tensors:
-        waiting: list[tuple[str, list[Tensor]]] = []
-        total = 0.0
+        waiting: list[tuple[Phase, str, list[Tensor]]] = []
+        total = ops.zeros(())
         for phase in self._game.phases():
             movers = [player for player in phase.players if self._players[player]]
             for turn in range(phase.repeats if movers else 0):
@@ -64,7 +66,7 @@ class Step:
                 if turn == 0:
                     self._logs[f"{phase.name}_loss"] = loss
                     total = total + loss
-                waiting += gradients.items()
+                waiting += [(phase, *move) for move in gradients.items()]
                 if not self._game.simultaneous:
                     self._move(waiting)
         self._move(waiting)
@@ -72,10 +74,14 @@ class Step:
             self._state[index].assign(value)
         return {"loss": total, **self._logs}
 
-    def _move(self, waiting: list[tuple[str, list[Tensor]]]) -> None:
+    def _move(self, waiting: list[tuple[Phase, str, list[Tensor]]]) -> None:
         while waiting:
-            player, gradients = waiting.pop(0)
-            self._game.optimizer.move(player, gradients, self._players[player])
+            phase, player, gradients = waiting.pop(0)
+            active = None
+            if phase.during:
+                progress = self._game.progress
+                active = ops.logical_and(progress >= phase.during[0], progress < phase.during[1])
+            self._game.optimizer.move(player, gradients, self._players[player], active)
             if player == EXTRACTOR:
                 self._features = None
 

@@ -6,6 +6,13 @@ from keras_cbp.backends import Tensor
 from keras_cbp.settings.augmentation import with_margin
 
 
+def as_rgb(images: Tensor) -> Tensor:
+    """Grey images, with or without a channel axis, get three channels."""
+    if len(images.shape) == 3:
+        images = images[..., None]
+    return ops.repeat(images, 3, axis=-1) if images.shape[-1] == 1 else images
+
+
 def apply_views(images: Tensor, views: Tensor, size: tuple[int, int] | None) -> Tensor:
     """Each image's own view, as `draw_views` describes it, resized to `size`.
 

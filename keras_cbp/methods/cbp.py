@@ -106,6 +106,9 @@ class CBPUDA(Method):
     def probabilities(self, outputs: Any) -> Tensor:
         return self._mean_prediction(outputs, self._logits)
 
+    def embedding(self, outputs: Any) -> Tensor:
+        return self.projectors[0](pooling.features_of(outputs))
+
     def deployed_probabilities(self, outputs: Any) -> Tensor:
         cosine = layers.Dense(self.num_classes, use_bias=False, name="prototypes")
         cosine.build((None, self.settings.width))

@@ -5,6 +5,7 @@ from typing import Any
 import keras
 from keras import ops
 
+from keras_cbp.backends import Tensor
 from keras_cbp.engine.game import Game
 
 
@@ -12,6 +13,8 @@ class ClassifierGame(Game):
     """`predict` gives probabilities, and `evaluate` takes class numbers."""
 
     num_classes: int
+    # A compiled `inspect`, which a run keeps with the model so that it is compiled once.
+    inspector: Any = None
 
     def compile(
         self,
@@ -27,6 +30,10 @@ class ClassifierGame(Game):
         self.compute_loss(y=labels, y_pred=guesses)
         self.compute_metrics(None, labels, guesses)
         self.reset_metrics()
+
+    def inspect(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
+        """Probabilities and embeddings, from one pass."""
+        return self(inputs, training=False), inputs
 
     def classifier(self) -> keras.Model:
         """A float32 copy of stock layers, which loads without this package."""

@@ -14,7 +14,7 @@ from keras_cbp.engine.step import EXTRACTOR, Phase, Tensors
 from keras_cbp.errors import InputError
 from keras_cbp.layers import networks
 from keras_cbp.layers.statistics import per_domain
-from keras_cbp.layers.views import apply_views, plain_view
+from keras_cbp.layers.views import apply_views, as_rgb, plain_view
 from keras_cbp.methods.classifier import ClassifierGame
 from keras_cbp.settings.game import GameSettings
 from keras_cbp.settings.methods import Bottlenecked
@@ -105,6 +105,16 @@ class Method(ClassifierGame):
         """The prediction from the backbone's outputs, in stock layers and `keras.ops` alone."""
         return ops.softmax(self.head(self.bottleneck(pooling.features_of(outputs))))
 
+    def embedding(self, outputs: Any) -> Tensor:
+        """What the report's t-SNE shows."""
+        features = pooling.features_of(outputs)
+        plain = hasattr(self, "bottleneck") and len(self.bottleneck.input.shape) == 2
+        return self.bottleneck(features) if plain else features
+
+    def inspect(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
+        outputs = self.run_backbone(self._view(inputs), False)
+        return self.probabilities(outputs), self.embedding(outputs)
+
     @property
     def adaptation_weight(self) -> Tensor:
         return self.tuned["weight"] * self.ramp(self.settings.ramp)
@@ -169,10 +179,10 @@ class Method(ClassifierGame):
     def _view(self, examples: Tensor, views: Tensor = None) -> Tensor:
         if len(self.example_shape) != 3:
             return examples
-        if len(examples.shape) == 3:
+        if self.example_shape[-1] == 3:
+            examples = as_rgb(examples)
+        elif len(examples.shape) == 3:
             examples = examples[..., None]
-        if examples.shape[-1] == 1 and self.example_shape[-1] == 3:
-            examples = ops.repeat(examples, 3, axis=-1)
         if views is None:
             return plain_view(examples, self.image_size)
         return apply_views(examples, views, self.image_size)

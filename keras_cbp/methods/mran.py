@@ -44,9 +44,7 @@ class MRAN(Method):
         self.head = networks.linear(self.bottleneck.output.shape[-1], self.num_classes)
 
     def embed(self, features: Tensors) -> tuple[Any, Any]:
-        return super().embed(
-            {"source": features["source_maps"], "target": features["target_maps"]}
-        )
+        return super().embed({"source": features["source_maps"], "target": features["target_maps"]})
 
     def adaptation_loss(self, embedded: Any, logits: Any, batch: Tensors) -> Tensor:
         members = ops.one_hot(batch["labels"], self.num_classes)

@@ -1,5 +1,6 @@
 """The `backbone` section."""
 
+from os.path import exists
 from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
@@ -20,7 +21,7 @@ UNTRAINED_RESNETS = {
 
 class Backbone(Settings):
     name: str = "facebook/dinov2-small"
-    frozen: bool = False
+    frozen: bool | None = None
     pretrained: bool = True
     image_size: Annotated[int, Field(ge=8, le=2048)] | None = None
     frozen_stages: Natural = 0
@@ -31,13 +32,18 @@ class Backbone(Settings):
     @field_validator("name")
     @classmethod
     def _plausible(cls, name: str) -> str:
-        from os.path import exists
-
         if not (name in _SMALL or "/" in name or name.startswith("keras_cv:") or exists(name)):
             common = [*_SMALL, "facebook/dinov2-small", "facebook/dinov2-base"]
             common += ["timm/resnet18.a1_in1k", "timm/resnet50.tv_in1k"]
             raise ValueError(f"'backbone.name' cannot be '{name}'. {suggest(name, common)}")
         return name
+
+    def resolved(self) -> "Backbone":
+        """Unless told otherwise, pretrained weights are frozen and random ones trained."""
+        frozen = (
+            not (self.from_scratch or self.frozen_stages) if self.frozen is None else self.frozen
+        )
+        return self.model_copy(update={"frozen": frozen, "image_size": self.size})
 
     @property
     def is_small(self) -> bool:

@@ -9,7 +9,7 @@ class GameSettings(Settings):
     # Numbers that shape the program or the optimisers, and so cannot be variables.
     STRUCTURAL: ClassVar[frozenset[str]] = frozenset(
         {"learning_rate", "extractor_rate", "momentum", "weight_decay", "annealing", "averaging"}
-        | {"dropout", "ramp", "terms_ramp", "clip"}
+        | {"dropout", "ramp", "terms_ramp", "clip", "noise", "head_start", "second_stage"}
     )
 
     optimizer: Literal["sgd", "adam", "rmsprop"] = "sgd"

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from keras_cbp.settings.base import Count, Natural, Positive, Rate, Weight
+from keras_cbp.settings.base import Count, Fraction, Natural, Positive, Rate, Weight
 from keras_cbp.settings.game import GameSettings
 
 Optimizer = Literal["sgd", "adam", "rmsprop"]
@@ -166,7 +166,7 @@ class MinMaxZeroShot(Aligned):
     accumulation: Rate = 0.1
     width: Count = 512
     dropout: Rate = 0.5
-    noise: Weight = 1.0
+    noise: Fraction = 1.0
     head_start: Rate = 0.1
     second_stage: Rate = 0.75
     generated_ratio: Positive = 2.0
@@ -181,6 +181,7 @@ class Generating(GameSettings):
     momentum: Rate = 0.0
     weight_decay: Weight = 0.0
     annealing: Weight = 0.0
+    image_size: Annotated[int, Field(ge=8, le=512, multiple_of=4)] = 32
     noise_width: Count = 100
     filters: Count = 64
     repeats: Count = 5

@@ -1,0 +1,1 @@
+"""From a recipe to a run folder, and everything that is done with one."""
