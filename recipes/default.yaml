@@ -1,4 +1,12 @@
-# Your own two folders.
+# Your own two folders: frozen DINOv2-small, CBPUDA, class confusion and the neighbour vote.
+#   keras-cbp fit --source lab/ --target field/
 backbone: {name: facebook/dinov2-small}
-method: {name: cbp, mcc_weight: 1.0, weight: 0.1, head_weight: 0.03, logit_temperature: 0.05}
-train: {steps: 1000}
+method:
+  name: cbp
+  weight: 0.1
+  head_weight: 0.03
+  logit_temperature: 0.05
+  mcc_weight: 0.5
+  vote_weight: 1.0
+  terms_ramp: 10
+train: {steps: 600}

@@ -16,9 +16,8 @@ def policy_for(precision: str) -> str:
     return "mixed_bfloat16" if fast else "float32"
 
 
-def is_convolutional(model: keras.Model) -> bool:
-    """A transformer's one patch embedding does not count."""
-    return sum(len(weight.shape) == 4 for weight in model.weights) > 1
+def is_transformer(model: keras.Model) -> bool:
+    return any("query" in weight.path for weight in model.weights)
 
 
 def portable(model: keras.Model) -> keras.Model:

@@ -11,6 +11,8 @@ from jax.experimental import multihost_utils
 
 from keras_cbp.backends import Tensor
 
+STEPS_PER_CALL = 1
+
 # XLA fuses Keras's own batch normalisation.
 normalise_batch = None
 
@@ -41,7 +43,7 @@ def feed(batches: keras.utils.PyDataset) -> Any:
     return batches
 
 
-def predictor(model: keras.Model, convolutional: bool) -> Callable[[np.ndarray], Any]:
+def predictor(model: keras.Model, transformer: bool) -> Callable[[np.ndarray], Any]:
     @jax.jit
     def forward(trainable: list[Tensor], fixed: list[Tensor], inputs: Tensor) -> Any:
         return model.stateless_call(trainable, fixed, inputs, training=False)[0]
@@ -55,7 +57,7 @@ def predictor(model: keras.Model, convolutional: bool) -> Callable[[np.ndarray],
     )
 
 
-def uses_jit(convolutional: bool) -> bool:
+def trains_with_jit() -> bool:
     return True
 
 

@@ -10,6 +10,9 @@ import tensorflow as tf
 
 from keras_cbp.backends import Tensor, hardware
 
+# How many light steps to run in each call of the compiled function.
+STEPS_PER_CALL = 10
+
 
 def vjp(function: Callable, inputs: list[Tensor]) -> tuple[list[Tensor], Callable, Any]:
     """Run `function(inputs) -> (outputs, aux)`; return the outputs, a pullback and aux.
@@ -55,18 +58,18 @@ def feed(batches: keras.utils.PyDataset) -> Any:
     return tf.data.Dataset.from_generator(packs, output_signature=stacked).prefetch(1).unbatch()
 
 
-def predictor(model: keras.Model, convolutional: bool) -> Callable[[np.ndarray], Any]:
+def predictor(model: keras.Model, transformer: bool) -> Callable[[np.ndarray], Any]:
     """A compiled function from a NumPy batch to the model's output in inference."""
     return tf.function(
         lambda inputs: model(inputs, training=False),
-        jit_compile=uses_jit(convolutional),
+        jit_compile=gpu() is not None or transformer,
         autograph=False,
     )
 
 
-def uses_jit(convolutional: bool) -> bool:
-    """Whether to compile with XLA. On a CPU its convolutions are slower than oneDNN's."""
-    return gpu() is not None or not convolutional
+def trains_with_jit() -> bool:
+    """Whether to hand the step's graph to XLA, which on a CPU is no faster than oneDNN."""
+    return gpu() is not None
 
 
 def normalise_batch(

@@ -10,6 +10,8 @@ import torch
 
 from keras_cbp.backends import Tensor, hardware
 
+STEPS_PER_CALL = 1
+
 
 def vjp(function: Callable, inputs: list[Tensor]) -> tuple[list[Tensor], Callable, Any]:
     leaves = [value.detach().requires_grad_() for value in inputs]
@@ -39,13 +41,13 @@ def feed(batches: keras.utils.PyDataset) -> Any:
     return batches
 
 
-def predictor(model: keras.Model, convolutional: bool) -> Callable[[np.ndarray], Any]:
+def predictor(model: keras.Model, transformer: bool) -> Callable[[np.ndarray], Any]:
     return torch.no_grad()(
         lambda inputs: model(keras.ops.convert_to_tensor(inputs), training=False)
     )
 
 
-def uses_jit(convolutional: bool) -> bool:
+def trains_with_jit() -> bool:
     return False
 
 

@@ -8,7 +8,6 @@ import keras
 import numpy as np
 from keras import ops
 
-from keras_cbp.backbones.rewriting import is_convolutional
 from keras_cbp.backends import Tensor, adapter
 from keras_cbp.data.pairing import Pair
 from keras_cbp.engine.feeding import Feed, Pace
@@ -114,9 +113,7 @@ class Game(keras.Model):
         if not isinstance(optimizer, PlayerOptimisers):
             optimizer = self._optimisers(optimizer)
         if jit_compile == "auto":
-            jit_compile = not kwargs.get("run_eagerly") and adapter().uses_jit(
-                is_convolutional(self)
-            )
+            jit_compile = not kwargs.get("run_eagerly") and adapter().trains_with_jit()
         super().compile(optimizer=optimizer, jit_compile=jit_compile, **kwargs)
         optimizer.build_players(self.variables_by_player())
 
@@ -188,7 +185,7 @@ class Game(keras.Model):
     def _play(self, batch: Tensors) -> Tensors:
         self._reseed()
         rates = self.optimizer.begin_step(self.progress)
-        logs = Step(self, self.prepare(dict(batch))).play()
+        logs = Step(self, self.prepare(dict(batch))).play(self.phases())
         self.step.assign_add(1)
         return self.tracker.means(logs) | rates
 

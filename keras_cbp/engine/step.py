@@ -56,10 +56,10 @@ class Step:
         self._through_extractor: Callable = list
         self._logs: Tensors = {}
 
-    def play(self) -> Tensors:
+    def play(self, phases: list[Phase]) -> Tensors:
         waiting: list[tuple[Phase, str, list[Tensor]]] = []
         total = ops.zeros(())
-        for phase in self._game.phases():
+        for phase in phases:
             movers = [player for player in phase.players if self._players[player]]
             for turn in range(phase.repeats if movers else 0):
                 loss, gradients = self._gradients(phase, movers, turn)

@@ -80,8 +80,11 @@ class CBPUDA(Method):
         ]
         source, anchors = (ops.stack(list(domain)) for domain in zip(*projected, strict=True))
         source_logits, target_logits = self._logits(source), self._logits(anchors)
-        shared = self.shared_loss(ops.unstack(source_logits), ops.unstack(target_logits), batch)
-        guesses = ops.argmax(target_logits, axis=-1)
+        shared = self.shared_loss(
+            ops.unstack(source_logits), ops.unstack(target_logits), features, batch
+        )
+        evidence = ops.stack([features["votes"]] * 2) if "votes" in features else target_logits
+        guesses = ops.argmax(evidence, axis=-1)
         negatives = self.queue.push(
             ops.concatenate([source, anchors], axis=1),
             ops.concatenate([ops.stack([batch["labels"]] * 2), guesses], axis=1),

@@ -40,7 +40,7 @@ class DANN(Method):
 
     def joint_loss(self, features: Tensors, batch: Tensors) -> Tensor:
         embedded, logits = self.embed(features)
-        shared = self.shared_loss([logits[0]], [logits[1]], batch)
+        shared = self.shared_loss([logits[0]], [logits[1]], features, batch)
         return shared + self.adaptation_loss(embedded, logits, batch)
 
     def adaptation_loss(self, embedded: Any, logits: Any, batch: Tensors) -> Tensor:

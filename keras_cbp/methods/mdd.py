@@ -41,4 +41,6 @@ class MDD(Method):
         )
         dissent = -ops.log(ops.minimum(1 - ops.exp(-target) + 1e-6, 1.0))
         disparity = self.tuned["margin"] * ops.mean(source) + ops.mean(dissent)
-        return self.shared_loss([logits[0]], [logits[1]], batch) + self.log("disparity", disparity)
+        return self.shared_loss([logits[0]], [logits[1]], features, batch) + self.log(
+            "disparity", disparity
+        )

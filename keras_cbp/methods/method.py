@@ -15,11 +15,14 @@ from keras_cbp.errors import InputError
 from keras_cbp.layers import networks
 from keras_cbp.layers.statistics import per_domain
 from keras_cbp.layers.views import apply_views, as_rgb, plain_view
+from keras_cbp.layers.vote import NeighbourVote
 from keras_cbp.methods.classifier import ClassifierGame
 from keras_cbp.settings.game import GameSettings
 from keras_cbp.settings.methods import Bottlenecked
 
 DOMAINS = ("source", "target")
+# Until then the class centres rest on too few images for their votes to be worth keeping.
+_VOTE_WARM_UP = 0.04
 
 
 class Method(ClassifierGame):
@@ -63,9 +66,21 @@ class Method(ClassifierGame):
                 "backbone that is fine-tuned (backbone.frozen: false)."
             )
         self.maps_shape = () if maps is None else tuple(maps.shape[1:])
-        self.feature_width = pooling.features_of(outputs).shape[-1]
+        width = pooling.features_of(outputs).shape[-1]
         with in_float32():
-            self.build_heads(self.feature_width)
+            self.build_heads(width)
+            if self.settings.vote_weight:
+                self.voters = NeighbourVote(
+                    width, num_classes, self.settings.vote_memory, self._shares()
+                )
+
+    def _shares(self) -> list[float] | None:
+        shares = self.settings.target_shares
+        if shares is not None and (len(shares) != self.num_classes or not sum(shares)):
+            raise InputError(
+                f"target_shares must give {self.num_classes} shares, in the classes' order."
+            )
+        return shares
 
     @property
     def uses_maps(self) -> bool:
@@ -91,7 +106,10 @@ class Method(ClassifierGame):
     def joint_loss(self, features: Tensors, batch: Tensors) -> Tensor:
         embedded, logits = self.embed(features)
         own = self.log("adaptation", self.adaptation_loss(embedded, logits, batch))
-        return self.shared_loss([logits[0]], [logits[1]], batch) + self.adaptation_weight * own
+        return (
+            self.shared_loss([logits[0]], [logits[1]], features, batch)
+            + self.adaptation_weight * own
+        )
 
     def adaptation_loss(self, embedded: Any, logits: Any, batch: Tensors) -> Tensor:
         """The method's own loss, from (source, target) pairs of bottleneck outputs and logits."""
@@ -119,13 +137,16 @@ class Method(ClassifierGame):
     def adaptation_weight(self) -> Tensor:
         return self.tuned["weight"] * self.ramp(self.settings.ramp)
 
-    def shared_loss(self, source: list[Tensor], target: list[Tensor], batch: Tensors) -> Tensor:
+    def shared_loss(
+        self, source: list[Tensor], target: list[Tensor], features: Tensors, batch: Tensors
+    ) -> Tensor:
         """Cross-entropy on the source and the chosen terms on the target, over all heads."""
         errors = (ops.mean(losses.cross_entropy(logits, batch["labels"])) for logits in source)
         total = self.log("classification", sum(errors))
         terms = {
             "mcc": lambda logits: losses.class_confusion(logits, self.tuned["mcc_temperature"]),
             "im": losses.information_maximisation,
+            "vote": lambda logits: ops.mean(losses.cross_entropy(logits, features["votes"])),
             "entropy": lambda logits: ops.mean(losses.entropy(logits)),
         }
         for name, term in terms.items():
@@ -158,6 +179,11 @@ class Method(ClassifierGame):
             features |= {
                 f"{domain}_maps": pooling.maps_of(each) for domain, each in outputs.items()
             }
+        if self.settings.vote_weight:
+            warm = self.progress > _VOTE_WARM_UP
+            features["votes"] = self.voters.vote(
+                features["source"], features["target"], batch, warm
+            )
         return features
 
     def call(self, inputs: Any, training: bool = False) -> Tensor:

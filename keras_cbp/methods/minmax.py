@@ -40,5 +40,5 @@ class MinMax(Method):
         kl = self.alignment.divergence(
             aligned[0], aligned[1], self.tuned["accumulation"], self.tuned["ridge"]
         )
-        shared = self.shared_loss([logits[0]], [logits[1]], batch)
+        shared = self.shared_loss([logits[0]], [logits[1]], features, batch)
         return shared + self.adaptation_weight * self.log("kl", kl)

@@ -1,16 +1,15 @@
 """The baseline."""
 
-from typing import Any
-
 import keras
-from keras import ops
+from keras import layers
 
-from keras_cbp.backbones import pooling
 from keras_cbp.backends import Tensor
 from keras_cbp.engine.step import Tensors
 from keras_cbp.layers import networks
 from keras_cbp.methods.method import Method
 from keras_cbp.settings import methods
+
+_LENGTH = 22.0
 
 
 @keras.saving.register_keras_serializable("keras_cbp")
@@ -28,11 +27,20 @@ class SourceOnly(Method):
         return self.settings.has_terms
 
     def build_heads(self, width: int) -> None:
-        self.head = networks.linear(width, self.num_classes)
+        # Standardised unit vectors let one rate suit every backbone's features.
+        self.bottleneck = networks.chain(
+            width,
+            networks.batch_normalisation(center=False, scale=False),
+            layers.UnitNormalization(),
+            layers.Rescaling(_LENGTH),
+        )
+        self.head = networks.chain(
+            width, layers.Dense(self.num_classes, kernel_initializer="zeros")
+        )
 
     def joint_loss(self, features: Tensors, batch: Tensors) -> Tensor:
-        target = [self.head(features["target"])] if self.uses_target else []
-        return self.shared_loss([self.head(features["source"])], target, batch)
-
-    def probabilities(self, outputs: Any) -> Tensor:
-        return ops.softmax(self.head(pooling.features_of(outputs)))
+        if self.uses_target:
+            source, target = self.embed(features)[1]
+            return self.shared_loss([source], [target], features, batch)
+        logits = self.head(self.bottleneck(features["source"], training=True))
+        return self.shared_loss([logits], [], features, batch)

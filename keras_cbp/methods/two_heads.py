@@ -54,7 +54,7 @@ class TwoHeads(Method):
         with unrecorded(*self.heads):
             source = self.logits(features["source"])
         target = self.logits(features["target"])
-        return self.shared_loss(source, target, batch) + self.balance(target), target
+        return self.shared_loss(source, target, features, batch) + self.balance(target), target
 
     def logits(self, features: Tensor) -> list[Tensor]:
         return [head(features, training=True) for head in self.heads]

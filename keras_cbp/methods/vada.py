@@ -54,7 +54,7 @@ class VADA(Method):
             + self.log("target_vat", self._fragility(batch["target"], target))
         )
         own = self.tuned["source_weight"] * on_source + self.adaptation_weight * on_target
-        return self.shared_loss([source], [target], batch) + own
+        return self.shared_loss([source], [target], features, batch) + own
 
     def _domain_loss(self, features: Tensors, truthful: bool) -> Tensor:
         total = 0.0

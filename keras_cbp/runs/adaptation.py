@@ -13,6 +13,7 @@ from keras_cbp.data.decoding import Size
 from keras_cbp.data.domains import Domain
 from keras_cbp.data.images import Rows
 from keras_cbp.data.pairing import pair
+from keras_cbp.errors import InputError, suggest
 from keras_cbp.methods.catalogue import method_class
 from keras_cbp.runs import devices, outcomes, saving, scores
 from keras_cbp.runs.batches import sample
@@ -38,6 +39,7 @@ class Data:
 
 def fit(recipe: Recipe, folder: RunFolder, workshop: Workshop) -> dict[str, Any]:
     data = _load(recipe)
+    method = _fitted_to(data, recipe)
     frozen = FrozenBackbone(recipe.backbone, data.size) if recipe.backbone.frozen else None
     # The target's labels are no part of the run's identity: they never touch the result.
     source_key = data.source.fingerprint + cache.digest(data.source.labels.tobytes())
@@ -75,7 +77,7 @@ def fit(recipe: Recipe, folder: RunFolder, workshop: Workshop) -> dict[str, Any]
     models: dict[str, Trained] = {}
     guesses, tested, embeddings = {}, {}, {}
     shown = sample(len(data.source), _EMBEDDED), sample(len(data.target), _EMBEDDED)
-    plan: dict[str, tuple] = {"model": (recipe.method_name, recipe.method)}
+    plan: dict[str, tuple] = {"model": (recipe.method_name, method)}
     if recipe.train.baseline:
         settings = for_backbone(methods.SourceOnly(seed=recipe.train.seed), recipe.backbone)
         key = repr(
@@ -137,6 +139,27 @@ def fit(recipe: Recipe, folder: RunFolder, workshop: Workshop) -> dict[str, Any]
             folder, recipe, metrics, names, data.target, guesses, data.test.labels, tested
         )
     return metrics
+
+
+def _fitted_to(data: Data, recipe: Recipe) -> GameSettings:
+    """The method's settings, with those that depend on the data."""
+    method: Any = recipe.method
+    changes: dict[str, Any] = {}
+    if method.vote_weight:
+        changes["vote_memory"] = min(method.vote_memory, max(len(data.source), len(data.target), 8))
+    if recipe.target_shares:
+        changes["target_shares"] = shares = [0.0] * len(data.classes)
+        for name, share in recipe.target_shares.items():
+            if (index := data.classes.index(name)) < 0:
+                hint = suggest(name, data.classes.names)
+                raise InputError(f"'target_shares' names '{name}', which is no class. {hint}")
+            shares[index] += share
+        named = set(map(data.classes.index, recipe.target_shares))
+        for index in sorted(set(range(len(shares))) - named):
+            raise InputError(
+                f"'target_shares' lacks '{data.classes.names[index]}'. Give 0 if it is absent."
+            )
+    return method.model_copy(update=changes)
 
 
 def _load(recipe: Recipe) -> Data:

@@ -18,7 +18,7 @@ class Runner:
     """A compiled model of NumPy batches. Short batches are padded, so that it compiles once."""
 
     def __init__(self, model: keras.Model, example_shape: tuple[int, ...]) -> None:
-        self._predict = adapter().predictor(model, rewriting.is_convolutional(model))
+        self._predict = adapter().predictor(model, rewriting.is_transformer(model))
         # On a CPU, batches that fit its cache are faster than large ones.
         values = 3 * 10**7 if adapter().gpu() else 10**6
         self.batch_size = int(np.clip(values // math.prod(example_shape), 1, 256))

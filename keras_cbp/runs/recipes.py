@@ -50,7 +50,9 @@ def read(file: Path, seen: tuple[Path, ...] = ()) -> Content:
         raise InputError(f"{file} extends itself.")
     beside = file.parent / str(parent)
     inherited = read(beside if beside.is_file() else find(str(parent)), (*seen, file.resolve()))
-    inherited.pop("sweep", None)
+    # A grid is inherited only along with the data that it may name.
+    if "source" in content or "target" in content:
+        inherited.pop("sweep", None)
     return changed(inherited, content)
 
 

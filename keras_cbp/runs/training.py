@@ -13,6 +13,7 @@ import keras
 import numpy as np
 
 from keras_cbp import progress, storage
+from keras_cbp.backends import adapter
 from keras_cbp.callbacks import TensorBoard
 from keras_cbp.data.pairing import Pair
 from keras_cbp.engine.game import Game
@@ -47,7 +48,13 @@ class Workshop:
             if recipe.task == "zero_shot"
             else {}
         )
-        parts = (recipe.backbone, recipe.augment, recipe.train.batch_size, classes)
+        parts = (
+            recipe.backbone,
+            recipe.augment,
+            recipe.train.batch_size,
+            game.steps_per_execution,
+            classes,
+        )
         key = repr((type(game), game.settings.structure(), shapes, parts))
         twin = self.compiled.pop(key, game)
         if twin is not game:
@@ -87,11 +94,14 @@ def train(
     def fresh() -> Game:
         keras.utils.set_random_seed(recipe.train.seed)
         game = build()
-        game.compile()
+        game.compile(steps_per_execution=together)
         return game
 
     steps = recipe.train.steps
     interval = int(np.clip(steps // 20, 1, 50))
+    # Calling a compiled step can cost as much as a light step itself.
+    is_light = recipe.backbone.frozen or recipe.backbone.is_small
+    together = math.gcd(steps, interval, adapter().STEPS_PER_CALL) if is_light else 1
     title = "Source only" if baseline_key else f"Training {recipe.method_name}"
     with devices.spread(recipe.train) as is_spread:
         game = fresh() if is_spread else workshop.reuse(fresh(), recipe)

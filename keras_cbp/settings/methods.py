@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from keras_cbp.settings.base import Count, Fraction, Natural, Positive, Rate, Weight
 from keras_cbp.settings.game import GameSettings
@@ -19,11 +19,20 @@ class MethodSettings(GameSettings):
     mcc_temperature: Positive = 2.5
     im_weight: Weight = 0.0
     entropy_weight: Weight = 0.0
+    vote_weight: Weight = 0.0
+    vote_memory: Annotated[int, Field(ge=8)] = 4096
+    target_shares: list[Weight] | None = None
     terms_ramp: Weight = 0.0
+
+    @model_validator(mode="after")
+    def _shares_are_used(self) -> "MethodSettings":
+        if self.target_shares and not self.vote_weight:
+            raise ValueError("target_shares steer the neighbour vote: set method.vote_weight to 1.")
+        return self
 
     @property
     def has_terms(self) -> bool:
-        return bool(self.mcc_weight or self.im_weight or self.entropy_weight)
+        return bool(self.mcc_weight or self.im_weight or self.entropy_weight or self.vote_weight)
 
 
 class SourceOnly(MethodSettings):
@@ -123,7 +132,7 @@ class TwoHeads(Bottlenecked):
 
 
 class MCD(TwoHeads):
-    pass
+    weight: Weight = 3.0
 
 
 class BCDM(TwoHeads):

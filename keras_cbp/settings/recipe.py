@@ -7,7 +7,7 @@ from pydantic import Field, SerializeAsAny, field_validator, model_validator
 from keras_cbp.errors import InputError, suggest
 from keras_cbp.settings.augmentation import PHOTOS, Augmentation
 from keras_cbp.settings.backbone import Backbone
-from keras_cbp.settings.base import Count, Natural, Settings
+from keras_cbp.settings.base import Count, Natural, Settings, Weight
 from keras_cbp.settings.game import GameSettings
 from keras_cbp.settings.methods import METHODS
 
@@ -40,6 +40,7 @@ class Recipe(Settings):
     target: list[str] = []
     test: list[str] = []
     classes: dict[str, str] | None = None
+    target_shares: dict[str, Weight] | None = None
     attributes: str | None = None
     unseen: Natural | list[str] = 0
     data_help: str = ""
@@ -116,6 +117,8 @@ class Recipe(Settings):
                 "A frozen backbone sees each image once, so augment.keras_cv would do nothing. "
                 "Set backbone.frozen to false."
             )
+        if self.target_shares and not getattr(self.method, "vote_weight", 0):
+            raise ValueError("target_shares steer the neighbour vote: set method.vote_weight to 1.")
         if self.task == "zero_shot" and not self.backbone.frozen:
             raise ValueError(
                 "Zero-shot learning works on fixed features: set backbone.frozen to true."

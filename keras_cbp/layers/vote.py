@@ -1,0 +1,117 @@
+"""Pseudo-labels from the features' own geometry, independent of any head."""
+
+import keras
+import numpy as np
+from keras import ops
+
+from keras_cbp.backends import Tensor
+from keras_cbp.losses.geometry import unit
+
+_DECAY = 0.98  # Running means span about 50 batches.
+_TEMPERATURE = 0.05
+_NEIGHBOURS = 10
+_NEIGHBOUR_SHARE = 0.8
+_DOUBT = 0.3  # Neighbours whose weights sum to this get half their say.
+_SETTLED = 3.0  # So many target images earn a class half of the target's say in its centre.
+_BIAS_RATE = 0.05
+_NEVER = -1e4
+
+
+class NeighbourVote(keras.layers.Layer):
+    """Labels a target image by the nearest class centre, and by its nearest remembered images.
+
+    Each domain has `size` slots, addressed by image index. Source images vote with their true
+    labels, which keeps a target that hardly differs from the source at the source's accuracy.
+    Nothing presumes balanced classes, unless `shares` gives the target's class shares.
+    """
+
+    def __init__(self, width: int, classes: int, size: int, shares: list[float] | None) -> None:
+        super().__init__()
+        self.classes, self.size = classes, size
+        self.shares = None if shares is None else np.float32(shares) / sum(shares)
+
+        def state(name: str, *shape: int) -> keras.Variable:
+            return self.add_weight(shape, "zeros", trainable=False, name=name)
+
+        # The first index is the domain: source, then target.
+        self.sums, self.counts = state("sums", 2, classes, width), state("counts", 2, classes)
+        self.vectors, self.votes = (
+            state("vectors", 2 * size, width),
+            state("votes", 2 * size, classes),
+        )
+        self.bias = state("bias", classes)
+        self.means, self.batches = state("means", 2, width), state("batches")
+        self.built = True
+
+    def vote(
+        self, source: Tensor, target: Tensor, batch: dict[str, Tensor], remember: Tensor
+    ) -> Tensor:
+        """Soft labels for `target`. They are kept to vote in turn only where `remember` is true."""
+        centred = self._centred(unit(ops.stop_gradient(ops.stack([source, target]))))
+        points, truth = unit(centred), ops.one_hot(batch["labels"], self.classes)
+        slots = ops.concatenate(
+            [batch["source_index"] % self.size, batch["target_index"] % self.size + self.size]
+        )
+        count = source.shape[0]
+
+        by_centre = self._by_centre(points[1])
+        by_neighbours = self._by_neighbours(points[1], slots[count:])
+        votes = (1 - _NEIGHBOUR_SHARE) * by_centre + _NEIGHBOUR_SHARE * by_neighbours
+        votes = _normalised(votes * np.exp(self._prior()))
+        sharpened = _normalised(ops.square(votes))
+
+        kept = ops.cast(remember, "float32")
+        members = ops.stack([truth, kept * sharpened])
+        self.sums.assign(_DECAY * self.sums.value + ops.einsum("dbk,dbw->dkw", members, centred))
+        self.counts.assign(_DECAY * self.counts.value + ops.sum(members, axis=1))
+        self._store(
+            slots, ops.reshape(points, (2 * count, -1)), ops.concatenate([truth, kept * votes])
+        )
+        if self.shares is not None:
+            found = ops.mean(sharpened, axis=0)
+            excess = (found - self.shares) / np.maximum(self.shares, 0.3 / self.classes)
+            self.bias.assign(ops.clip(self.bias.value - _BIAS_RATE * kept * excess, -10, 10))
+        return sharpened
+
+    def _centred(self, points: Tensor) -> Tensor:
+        """Each domain less its own running mean."""
+        batches = _DECAY * self.batches.value + 1
+        means = self.means.value + (ops.mean(points, axis=1) - self.means.value) / batches
+        self.batches.assign(batches)
+        self.means.assign(means)
+        return points - means[:, None]
+
+    def _by_centre(self, points: Tensor) -> Tensor:
+        centres = self.sums.value / (self.counts.value[..., None] + 1e-6)
+        images = ops.sum(self.votes.value[self.size :], axis=0)[:, None]
+        say = 0.5 * images / (images + _SETTLED)
+        cosines = ops.matmul(points, ops.transpose(unit((1 - say) * centres[0] + say * centres[1])))
+        return ops.softmax(cosines / _TEMPERATURE + self.bias.value + self._prior())
+
+    def _by_neighbours(self, points: Tensor, own: Tensor) -> Tensor:
+        cosines = ops.matmul(points, ops.transpose(self.vectors.value))
+        usable = ops.logical_and(
+            ops.sum(self.votes.value, axis=1) > 0,
+            ops.not_equal(own[:, None], ops.arange(2 * self.size)),
+        )
+        nearest, slots = ops.top_k(ops.where(usable, cosines, 0.0), _NEIGHBOURS)
+        weights = ops.relu(nearest) ** 3
+        tally = ops.einsum("bn,bnk->bk", weights, ops.take(self.votes.value, slots, axis=0))
+        return tally / (ops.sum(weights, axis=1, keepdims=True) + _DOUBT)
+
+    def _prior(self) -> Tensor:
+        """Rules out the classes whose share is zero."""
+        possible = np.ones(self.classes) if self.shares is None else self.shares
+        return np.where(possible > 0, 0, _NEVER).astype("float32")
+
+    def _store(self, slots: Tensor, vectors: Tensor, votes: Tensor) -> None:
+        # Rows that share a slot all write the first one's values, so that their order cannot matter.
+        first = ops.argmax(ops.cast(ops.equal(slots[:, None], slots), "int32"), axis=1)
+        for memory, rows in ((self.vectors, vectors), (self.votes, votes)):
+            memory.assign(
+                ops.scatter_update(memory.value, slots[:, None], ops.take(rows, first, axis=0))
+            )
+
+
+def _normalised(rows: Tensor) -> Tensor:
+    return rows / ops.sum(rows, axis=-1, keepdims=True)

@@ -1,0 +1,94 @@
+import json
+
+import keras
+import numpy as np
+import pytest
+from helpers import array, stripes, values
+
+import keras_cbp
+from keras_cbp import InputError, load_backbone
+from keras_cbp.backbones import rewriting
+
+RANDOM = np.random.default_rng(0)
+LABELS = np.arange(8) % 2
+IMAGES = np.stack([stripes(label, RANDOM, 28) for label in LABELS])
+
+
+def with_lived_in_statistics(model):
+    for weight in model.weights:
+        if weight.name in ("moving_mean", "moving_variance", "gamma", "beta"):
+            weight.assign(RANDOM.uniform(0.5, 1.5, weight.shape))
+    return model
+
+
+@pytest.mark.parametrize(("name", "pixel"), [("resnet", 0.485), ("dinov2", 0.485), ("vit", 0.5)])
+def test_each_family_has_its_own_preprocessing(presets, name, pixel):
+    model = load_backbone(presets[name], image_size=28, precision="float32")
+    normalised = array(model.layers[1](np.full((1, 1, 1, 3), 255 * pixel, "float32")))
+    assert abs(normalised[0, 0, 0, 0]) < 1e-5 and model.output.shape[-1] == 16
+
+
+@pytest.mark.once
+def test_a_transformers_folder_says_how_to_normalise(tmp_path):
+    config = {
+        "model_type": "vit", "image_size": 28, "patch_size": 14, "num_hidden_layers": 1, "hidden_size": 8,
+        "num_attention_heads": 1, "intermediate_size": 8, "hidden_dropout_prob": 0,
+        "attention_probs_dropout_prob": 0, "qkv_bias": True,
+    }  # fmt: skip
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    (tmp_path / "preprocessor_config.json").write_text(
+        json.dumps({"image_mean": [0.2] * 3, "image_std": [0.1] * 3})
+    )
+    model = load_backbone(str(tmp_path), image_size=28, pretrained=False)
+    assert np.allclose(array(model.layers[1](np.full((1, 1, 1, 3), 255.0))), 8)
+
+
+@pytest.mark.once
+def test_keras_cv_and_keras_files(tmp_path):
+    model = load_backbone("keras_cv:resnet18", pretrained=False, image_size=32)
+    assert model(np.zeros((1, 32, 32, 3))).shape == (1, 1, 1, 512)
+    own = keras.Sequential([keras.Input((28, 28, 3)), keras.layers.Conv2D(2, 3)])
+    own.save(tmp_path / "own.keras")
+    loaded = load_backbone(str(tmp_path / "own.keras"), image_size=28, precision="float32")
+    assert np.allclose(array(loaded(IMAGES)), array(own(IMAGES)))
+    with pytest.raises(InputError, match="backbone.image_size"):
+        load_backbone(str(tmp_path / "own.keras"))
+
+
+@pytest.mark.parametrize(("policy", "tolerance"), [("float32", 1e-5), ("mixed_bfloat16", 3e-2)])
+def test_folding_keeps_the_outputs(presets, policy, tolerance):
+    model = rewriting.portable(
+        with_lived_in_statistics(load_backbone(presets["resnet"], image_size=28))
+    )
+    fast = rewriting.for_inference(model, policy)
+    expected, found = (array(keras.ops.cast(each(IMAGES), "float32")) for each in (model, fast))
+    assert not any(weight.name == "moving_mean" for weight in fast.weights)
+    assert np.abs(found - expected).max() < tolerance * np.abs(expected).max()
+
+
+@pytest.mark.parametrize("name", ["resnet", "dinov2"])
+def test_fine_tuning_in_bfloat16_survives_saving(presets, name, tmp_path):
+    backbone = load_backbone(presets[name], image_size=28, precision="bfloat16", frozen_stages=1)
+    model = keras_cbp.CBPUDA(backbone, 2, width=8, negatives=16, extractor_rate=0.1)
+    model.compile()
+    before = values(backbone.weights)
+    model.fit(keras_cbp.pair((IMAGES, LABELS), IMAGES, 4), steps_per_epoch=2, verbose=0)
+    moved = [
+        not np.array_equal(*pair) for pair in zip(before, values(backbone.weights), strict=True)
+    ]
+    assert not any(moved[: len(moved) // 3]) and sum(moved) > len(moved) / 3
+    model.save(tmp_path / "model.keras")
+    loaded = keras_cbp.load_model(tmp_path / "model.keras")
+    assert all(map(np.array_equal, values(model.weights), values(loaded.weights)))
+    assert len(loaded.trainable_weights) == len(model.trainable_weights)
+    plain = model.classifier()
+    assert "bfloat16" not in plain.to_json() and "keras_cbp" not in plain.to_json()
+
+
+def test_the_min_max_papers_network_aligns_its_8_by_8_maps():
+    model = keras_cbp.MinMax(load_backbone("minmax_cnn", filters=4), 2, width=0, on_maps=True)
+    model.compile()
+    logs = model.fit(
+        keras_cbp.pair((IMAGES, LABELS), 255 - IMAGES, 4), steps_per_epoch=2, verbose=0
+    )
+    assert model.maps_shape == (8, 8, 4) and 0 < logs.history["kl"][0] < np.inf

@@ -1,0 +1,52 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "once: the same on every backend, so run on TensorFlow only")
+
+
+def pytest_collection_modifyitems(config, items):
+    if os.environ.get("KERAS_BACKEND", "tensorflow") != "tensorflow":
+        config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker("once")])
+        items[:] = [item for item in items if not item.get_closest_marker("once")]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    os.environ["KERAS_CBP_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("KERAS_CBP_CACHE", str(tmp_path / "cache"))
+
+
+@pytest.fixture(scope="session")
+def photos(tmp_path_factory):
+    """`lab/` and `field/` in class folders, and `flat/`: the field's images without labels."""
+    import helpers
+
+    return helpers.write_domains(tmp_path_factory.mktemp("photos"))
+
+
+@pytest.fixture(scope="session")
+def finished(photos, tmp_path_factory):
+    """A whole run on those photos."""
+    import helpers
+
+    out = tmp_path_factory.mktemp("runs") / "finished"
+    return helpers.run(photos, out, {"outputs.report": True, "train.baseline": True})
+
+
+@pytest.fixture(scope="session")
+def presets(tmp_path_factory):
+    import helpers
+
+    return helpers.write_presets(tmp_path_factory.mktemp("presets"))
