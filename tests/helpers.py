@@ -62,7 +62,7 @@ def write_presets(root):
     keras.utils.set_random_seed(0)
     transformer = {"num_layers": 2, "hidden_dim": 16, "num_heads": 2}
     backbones = {
-        "resnet": models.ResNetBackbone([8], [3], [8, 16], [2, 2], [1, 2], "basic_block"),
+        "resnet": models.ResNetBackbone([64], [3], [64, 16], [2, 2], [1, 2], "basic_block"),
         "dinov2": models.DINOV2Backbone(
             patch_size=7, intermediate_dim=32, image_shape=(42, 42, 3),
             position_embedding_shape=(42, 42, 3), **transformer,

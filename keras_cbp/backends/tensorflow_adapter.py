@@ -1,8 +1,10 @@
 """TensorFlow."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import keras
 import numpy as np
@@ -103,3 +105,23 @@ def keep_compiled(folder: Callable[[], Path]) -> None:
 def processes() -> tuple[int, int]:
     """This process's number, and how many there are."""
     return 0, 1
+
+
+@contextmanager
+def exportable_gelu() -> Iterator[None]:
+    """Only TensorFlow has this. Its exact GELU uses erfc, which ONNX and LiteRT lack."""
+    original = tf.nn.gelu
+
+    def gelu(features: Tensor, approximate: bool = False) -> Tensor:
+        if approximate:
+            return original(features, True)
+        # Abramowitz and Stegun 7.1.26, which is as exact as float32.
+        size = tf.abs(features)
+        t = 1 / (1 + 0.3275911 * size / 2**0.5)
+        series = [1.061405429, -1.453152027, 1.421413741, -0.284496736, 0.254829592, 0.0]
+        return tf.nn.relu(features) - size / 2 * tf.math.polyval(series, t) * tf.exp(
+            -size * size / 2
+        )
+
+    with mock.patch.object(tf.nn, "gelu", gelu):
+        yield

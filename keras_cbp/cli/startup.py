@@ -5,13 +5,26 @@ import logging
 import os
 import sys
 import warnings
+from importlib.abc import Loader, MetaPathFinder
+from importlib.machinery import ModuleSpec
 from importlib.util import find_spec
 from pathlib import Path
+from types import ModuleType
 
 from keras_cbp.backends import hardware
 from keras_cbp.errors import InputError
 
 BACKENDS = ("tensorflow", "jax", "torch")
+
+
+class _WithoutTensorFlow(MetaPathFinder, Loader):
+    """Keras and keras-hub import TensorFlow whenever it is installed, which takes seconds."""
+
+    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:  # type: ignore[override]
+        return ModuleSpec(name, self) if name == "tensorflow" else None
+
+    def exec_module(self, module: ModuleType) -> None:
+        raise ModuleNotFoundError("This command does not need TensorFlow.", name="tensorflow")
 
 
 def start(backend: str | None, needs_tensorflow: bool = False, prefers_jax: bool = False) -> None:
@@ -24,8 +37,7 @@ def start(backend: str | None, needs_tensorflow: bool = False, prefers_jax: bool
     if backend != "tensorflow":
         os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
         if not needs_tensorflow:
-            # Keras and keras-hub import it whenever it is installed, which takes seconds.
-            sys.modules.setdefault("tensorflow", None)  # type: ignore[arg-type]
+            sys.meta_path.insert(0, _WithoutTensorFlow())
     if not os.environ.get("KERAS_CBP_DEBUG"):
         _silence_frameworks()
 

@@ -17,11 +17,8 @@ _NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?")
 
 def read_attributes(file: Path) -> tuple[Classes, np.ndarray]:
     """A CSV file with a class name and then its numbers in each row. A header is optional."""
-    rows = tables.read_rows(
-        file, lambda cells: bool(cells[0]) and any(map(_NUMBER.fullmatch, cells[1:]))
-    )
-    # Columns may be headed 0, 1, 2 and so on.
-    if rows and name_key(rows[0][1][0]) in ("class", "name", "label", "class name"):
+    rows = tables.read_rows(file, lambda cells: any(cells[1:]))
+    if rows and _is_header(rows[0][1]):
         rows = rows[1:]
     if len(rows) < 2:
         raise InputError(f"{file} must have a row for each class: its name, then its numbers.")
@@ -46,6 +43,12 @@ def read_attributes(file: Path) -> tuple[Classes, np.ndarray]:
         raise InputError(f"{file} has both '.' and ',' in its numbers. Use one decimal mark only.")
     values = [[float(cell.replace(",", ".")) for cell in cells[1:]] for _, cells in rows]
     return Classes(cells[0] for _, cells in rows), np.array(values, "float32")
+
+
+def _is_header(cells: list[str]) -> bool:
+    # Columns may be headed 0, 1, 2 and so on.
+    is_named = name_key(cells[0]) in ("", "class", "name", "label", "class name")
+    return is_named or not any(map(_NUMBER.fullmatch, cells[1:]))
 
 
 @dataclass

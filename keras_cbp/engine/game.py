@@ -70,7 +70,7 @@ class Game(keras.Model):
         """What is done to a batch once a step, before anything else."""
         return batch
 
-    def extract(self, batch: Tensors) -> Tensors:
+    def extract(self, batch: Tensors, reads: tuple[str, ...] | None) -> Tensors:
         return {}
 
     @property

@@ -39,11 +39,11 @@ class PlayerOptimisers(Optimizer):
         largest = max(rates.values(), default=1.0) or 1.0
         super().__init__(learning_rate=largest)
         self._largest = largest
-        self.players, self.optimizers = tuple(by_player), list(by_player.values())
+        self.players, self.inner = tuple(by_player), list(by_player.values())
         self.annealing, self._rates = annealing, tuple(rates.items())
 
     def of(self, player: str) -> Optimizer:
-        return self.optimizers[self.players.index(player)]
+        return self.inner[self.players.index(player)]
 
     def build_players(self, variables: dict[str, list[keras.Variable]]) -> None:
         for player in self.players:
@@ -86,7 +86,7 @@ class PlayerOptimisers(Optimizer):
     @property
     def variables(self) -> list[keras.Variable]:
         # JAX carries only `model.optimizer.variables` through a step.
-        return super().variables + [each for inner in self.optimizers for each in inner.variables]
+        return super().variables + [each for one in self.inner for each in one.variables]
 
     # The inner optimisers save their own variables.
     def save_own_variables(self, store: Any) -> None:

@@ -26,6 +26,7 @@ class Phase:
         players: Keys of the method's `players()`.
         loss: `loss(features, batch)` gives the scalar that the players lower.
         repeats: Turns in a row. `batch["turn"]` counts them from 0.
+        reads: The only features that the loss uses, if it saves `extract` work to know.
         during: The span of progress in which it is played. Outside it the players stand still.
 
     Example:
@@ -36,6 +37,7 @@ class Phase:
     players: tuple[str, ...]
     loss: Callable[[Tensors, Tensors], Tensor]
     repeats: int = 1
+    reads: tuple[str, ...] | None = None
     during: tuple[float, float] | None = None
 
 
@@ -53,6 +55,7 @@ class Step:
         self._state = [*game.non_trainable_weights, *self._seeds]
         self._next_state: dict[int, Tensor] = {}
         self._features: Tensors | None = None
+        self._reads: tuple[str, ...] | None = None
         self._through_extractor: Callable = list
         self._logs: Tensors = {}
 
@@ -88,7 +91,7 @@ class Step:
     def _gradients(
         self, phase: Phase, movers: list[str], turn: int
     ) -> tuple[Tensor, dict[str, list[Tensor]]]:
-        features = self._extract()
+        features = self._extract(phase.reads)
         variables = [variable for player in movers for variable in self._players[player]]
         watched = features if EXTRACTOR in movers else {}
 
@@ -106,10 +109,13 @@ class Step:
             ]
         return outputs["loss"], gradients
 
-    def _extract(self) -> Tensors:
-        if self._features is None:
+    def _extract(self, reads: tuple[str, ...] | None) -> Tensors:
+        if self._features is None or self._reads not in (None, reads):
+            self._reads = reads
             self._features, self._through_extractor = self._evaluate(
-                lambda _: self._game.extract(self._batch), self._players.get(EXTRACTOR, []), {}
+                lambda _: self._game.extract(self._batch, reads),
+                self._players.get(EXTRACTOR, []),
+                {},
             )
         return self._features
 

@@ -169,9 +169,10 @@ class Method(ClassifierGame):
             batch[domain] = self._view(batch[domain], batch.get(f"{domain}_view"))
         return batch
 
-    def extract(self, batch: Tensors) -> Tensors:
-        if not self.uses_target:
-            return {"source": pooling.features_of(self.run_backbone(batch["source"], True))}
+    def extract(self, batch: Tensors, reads: tuple[str, ...] | None) -> Tensors:
+        if not self.uses_target or reads == ("target",):
+            domain = "target" if self.uses_target else "source"
+            return {domain: pooling.features_of(self.run_backbone(batch[domain], True))}
         inputs = (self._as_input(batch[domain]) for domain in DOMAINS)
         outputs = dict(zip(DOMAINS, per_domain(self.backbone, *inputs), strict=True))
         features = {domain: pooling.features_of(each) for domain, each in outputs.items()}

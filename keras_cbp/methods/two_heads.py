@@ -36,7 +36,13 @@ class TwoHeads(Method):
         return [
             Phase("joint", (EXTRACTOR, "heads"), self.joint_loss),
             Phase("heads", ("heads",), self.heads_loss),
-            Phase("extractor", (EXTRACTOR,), self.extractor_loss, self.settings.repeats),
+            Phase(
+                "extractor",
+                (EXTRACTOR,),
+                self.extractor_loss,
+                self.settings.repeats,
+                reads=("target",),
+            ),
         ]
 
     def joint_loss(self, features: Tensors, batch: Tensors) -> Tensor:

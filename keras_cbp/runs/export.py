@@ -6,7 +6,10 @@ import shutil
 from importlib.util import find_spec
 from pathlib import Path
 
+import numpy as np
+
 from keras_cbp import storage
+from keras_cbp.backends import adapter
 from keras_cbp.errors import InputError
 from keras_cbp.runs import stored
 
@@ -40,10 +43,22 @@ def export(run: Path, form: str, out: Path, overwrite: bool = False) -> tuple[Pa
 
 def _convert(source: Path, form: str, out: Path) -> None:
     model = stored.load(source)
+    # The ONNX converter refuses a model that has not been called.
+    model(np.zeros((1, *model.input.shape[1:]), model.input.dtype))
     # The converters print, and Keras insists on their usual suffixes.
-    with contextlib.redirect_stdout(io.StringIO()):
+    with contextlib.redirect_stdout(io.StringIO()), adapter().exportable_gelu():
         written = out.with_name(out.name + SUFFIXES[form])
         model.export(
             str(written), format="tf_saved_model" if form == "saved_model" else form, verbose=False
         )
     written.replace(out)
+    if form == "onnx":
+        import onnx
+
+        try:
+            # The converter only logs an operation that it cannot translate.
+            onnx.checker.check_model(out)
+        except onnx.checker.ValidationError as error:
+            raise InputError(
+                f"This backbone does not convert to ONNX: {str(error)[:200]}"
+            ) from None

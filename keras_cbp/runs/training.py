@@ -39,30 +39,26 @@ class Workshop:
     compiled: dict[str, Game] = field(default_factory=dict)
     baselines: dict[str, Path] = field(default_factory=dict)
 
-    def reuse(self, game: Game, recipe: Recipe) -> Game:
+    def take(self, game: Game, recipe: Recipe) -> Game:
         """An already compiled twin of `game`, in `game`'s state, or else `game`."""
-        shapes = [weight.shape for weight in game.weights]
-        # Zero-shot games compile their classes in.
-        classes = (
-            {key: game.get_config()[key] for key in ("attributes", "unseen")}
-            if recipe.task == "zero_shot"
-            else {}
-        )
-        parts = (
-            recipe.backbone,
-            recipe.augment,
-            recipe.train.batch_size,
-            game.steps_per_execution,
-            classes,
-        )
-        key = repr((type(game), game.settings.structure(), shapes, parts))
-        twin = self.compiled.pop(key, game)
+        twin = self.compiled.pop(_program(game, recipe), game)
         if twin is not game:
             checkpoints.set_state(twin, checkpoints.state_of(game))
             twin.settings = game.settings
-        # Only a few are kept, since each holds a backbone.
-        self.compiled = dict(list(self.compiled.items())[-2:]) | {key: twin}
         return twin
+
+    def keep(self, game: Game, recipe: Recipe) -> None:
+        """Offer a game that trained well to later runs. Few are kept: each holds a backbone."""
+        self.compiled = dict(list(self.compiled.items())[-2:]) | {_program(game, recipe): game}
+
+
+def _program(game: Game, recipe: Recipe) -> str:
+    """Equal for games that compile to the same step."""
+    shapes = [weight.shape for weight in game.weights]
+    inputs = (recipe.backbone, recipe.augment, recipe.train.batch_size, game.steps_per_execution)
+    # Zero-shot games have their classes compiled in.
+    classes = game.get_config() if recipe.task == "zero_shot" else None
+    return repr((type(game), game.settings.structure(), shapes, inputs, classes))
 
 
 @dataclass
@@ -104,7 +100,7 @@ def train(
     together = math.gcd(steps, interval, adapter().STEPS_PER_CALL) if is_light else 1
     title = "Source only" if baseline_key else f"Training {recipe.method_name}"
     with devices.spread(recipe.train) as is_spread:
-        game = fresh() if is_spread else workshop.reuse(fresh(), recipe)
+        game = fresh() if is_spread else workshop.take(fresh(), recipe)
         history = checkpoints.restore(checkpoint, game)
         if is_spread:
             checkpoints.set_state(game, devices.from_first_host(checkpoints.state_of(game)))
@@ -126,6 +122,8 @@ def train(
         # What follows happens on this host alone.
         state, game = checkpoints.state_of(game), fresh()
         checkpoints.set_state(game, state)
+    if not is_spread:
+        workshop.keep(game, recipe)
     if baseline_key:
         workshop.baselines[baseline_key] = checkpoint
     return Trained(game, history)

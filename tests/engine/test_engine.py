@@ -29,9 +29,9 @@ def test_the_backbone_runs_again_only_after_it_has_moved(method, passes):
     calls = []
 
     class Counting(getattr(keras_cbp, method)):
-        def extract(self, batch):
+        def extract(self, *inputs):
             calls.append(1)
-            return super().extract(batch)
+            return super().extract(*inputs)
 
     model = Counting(dense_backbone(), 3, width=4)
     model.compile(run_eagerly=True)

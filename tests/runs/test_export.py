@@ -34,9 +34,10 @@ for run in sys.argv[1:]:
     paths = [row["path"] for row in csv.DictReader(open("p.csv"))]
     images = np.stack([Image.open(path).resize(size, Image.Resampling.BICUBIC) for path in paths])
     (lite,) = Interpreter("m.tflite").get_signature_runner()(images=images).values()
+    saved = tf.saved_model.load("saved")
     np.save("found.npy", [
         keras.saving.load_model("m.keras")(images),
-        tf.saved_model.load("saved").serve(images),
+        saved.serve(images),
         onnxruntime.InferenceSession("m.onnx").run(None, {"images": images})[0],
         lite,
     ])
