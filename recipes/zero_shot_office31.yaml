@@ -1,6 +1,6 @@
 # Zero-shot learning on Office-31's Amazon photos: 24 classes seen and 7 not, drawn by the seed.
 #   keras-cbp sweep zero_shot_office31
-task: zero_shot
+extends: zero_shot
 source: data/office31/amazon
 attributes: data/office31_class_embeddings.csv
 unseen: 7
@@ -8,9 +8,6 @@ data_help: >-
   Get Office-31 from https://faculty.cc.gatech.edu/~judy/domainadapt/ and unpack it in
   data/office31/. The CSV file has a row per class: its name, then the name's embedding by
   sentence-transformers/all-MiniLM-L6-v2.
-backbone: {name: facebook/dinov2-small}
-method: {name: minmax, width: 128}
-train: {steps: 600, batch_size: 256}
 sweep:
   variant:
     Min-Max: {}

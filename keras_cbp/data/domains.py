@@ -169,7 +169,7 @@ def load(
             part_names = list(listing.labels)
         else:
             wanted = [path for path in listing.labels if path not in left_out]
-            part = files = FileImages(wanted, size, listing.spec)
+            part = files = FileImages(wanted, size)
             part_names, part_digests = files.paths, files.digests
             skipped |= dict(sorted(files.skipped.items()))
         parts.append(part)

@@ -27,9 +27,12 @@ class Rows(Protocol):
 class FileImages:
     """Files decoded once into the cache. Those that do not fit there are decoded on use."""
 
-    def __init__(self, paths: Sequence[str], size: Size, origin: str) -> None:
+    def __init__(self, paths: Sequence[str], size: Size) -> None:
         self.size = size
-        about = f"{origin} at {size[0]} x {size[1]}"
+        # Keyed below their common folder, lists of the same files and links to them share a shelf.
+        folders = {os.path.dirname(path) for path in paths}
+        self._origin = os.path.commonpath(list(folders)) if folders else ""
+        about = f"{os.path.realpath(self._origin)} at {size[0]} x {size[1]}"
         self._shelf = cache.Shelf("images", about, _HEADER + 3 * size[0] * size[1])
         self.paths: list[str] = []
         self.digests: list[str] = []
@@ -51,13 +54,16 @@ class FileImages:
     def __getitem__(self, indices: np.ndarray) -> np.ndarray:
         return np.stack([self._pixels(self.paths[index]) for index in indices])
 
+    def _key(self, path: str) -> str:
+        return cache.digest(path.removeprefix(self._origin))
+
     def _pixels(self, path: str) -> np.ndarray:
-        if entry := self._shelf.read(cache.digest(path)):
+        if entry := self._shelf.read(self._key(path)):
             return np.frombuffer(entry, "uint8", offset=_HEADER).reshape(*self.size, 3)
         return decode(path, self.size)
 
     def _cached_digest(self, path: str) -> str | None:
-        header = self._shelf.read(cache.digest(path), _HEADER)
+        header = self._shelf.read(self._key(path), _HEADER)
         if header and header.startswith(_stamp(path)):
             return header[_STAMP.size :].decode()
         return None
@@ -65,7 +71,7 @@ class FileImages:
     def _admit(self, paths: list[str]) -> dict[str, str | None]:
         digests: dict[str, str | None] = dict.fromkeys(paths)
         for path in paths:
-            key, stamp = cache.digest(path), _stamp(path)
+            key, stamp = self._key(path), _stamp(path)
             # A stale entry must go even if there is no room for its successor.
             (self._shelf.folder / key).unlink(missing_ok=True)
             try:

@@ -38,7 +38,7 @@ class MinMaxZeroShot(AttributeGame):
     def build_networks(self) -> None:
         settings, width = self.settings, self.settings.width
         self.attributes = self.add_weight(self.given_attributes.shape, "zeros", trainable=False)
-        self.attributes.assign(self.given_attributes)
+        self.attributes.assign(_within_seen(self.given_attributes, self.unseen))
         self.encoder = networks.chain(
             self.feature_width, layers.Dense(width), layers.LeakyReLU(0.1)
         )
@@ -111,3 +111,15 @@ class MinMaxZeroShot(AttributeGame):
     def _seen_error(self, encoded: Tensor, labels: Tensor) -> Tensor:
         absent = np.isin(np.arange(self.num_classes), self.unseen) * np.float32(-1e4)
         return ops.mean(losses.cross_entropy(ops.add(self.seen_head(encoded), absent), labels))
+
+
+def _within_seen(attributes: np.ndarray, unseen: tuple[int, ...]) -> np.ndarray:
+    """Centred unit vectors in the span of the seen classes' attributes.
+
+    Training says nothing about the other directions, where the generator stays random. With fewer
+    seen classes than attributes, an unseen class would lie mostly there.
+    """
+    centred = attributes - np.delete(attributes, unseen, axis=0).mean(axis=0)
+    seen = np.delete(centred, unseen, axis=0)
+    projected = centred @ np.linalg.pinv(seen, 1e-4) @ seen
+    return projected / np.maximum(np.linalg.norm(projected, axis=1, keepdims=True), 1e-12)

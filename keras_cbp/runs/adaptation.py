@@ -1,5 +1,6 @@
 """The main job: a labelled source and an unlabelled target, to a classifier and its evidence."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -146,7 +147,9 @@ def _fitted_to(data: Data, recipe: Recipe) -> GameSettings:
     method: Any = recipe.method
     changes: dict[str, Any] = {}
     if method.vote_weight:
-        changes["vote_memory"] = min(method.vote_memory, max(len(data.source), len(data.target), 8))
+        # Rounded up, so that similar data sets share a compiled program.
+        needed = math.ceil(max(len(data.source), len(data.target)) / 1024) * 1024
+        changes["vote_memory"] = min(method.vote_memory, needed)
     if recipe.target_shares:
         changes["target_shares"] = shares = [0.0] * len(data.classes)
         for name, share in recipe.target_shares.items():

@@ -171,18 +171,18 @@ class MinMax(Aligned, MethodSettings):
 
 class MinMaxZeroShot(Aligned):
     annealing: Weight = 0.0
-    weight: Weight = 0.1
+    weight: Weight = 0.01
     accumulation: Rate = 0.1
-    width: Count = 512
+    width: Count = 256
     dropout: Rate = 0.5
     noise: Fraction = 1.0
     head_start: Rate = 0.1
     second_stage: Rate = 0.75
-    generated_ratio: Positive = 2.0
+    generated_ratio: Positive = 10.0
 
 
 class SAE(GameSettings):
-    weight: Positive = 5e5
+    weight: Positive = 10.0
 
 
 class Generating(GameSettings):

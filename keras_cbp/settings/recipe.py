@@ -65,7 +65,7 @@ class Recipe(Settings):
         backbone = Backbone.parse(values.get("backbone", {}), "backbone").resolved()
         name, method = _method(task, values.get("method", {}), backbone)
         train = Train.parse(values.get("train", {}), "train")
-        usual = PHOTOS.model_dump() if not backbone.is_small and task == "adaptation" else {}
+        usual = PHOTOS.model_dump() if not backbone.is_small and task != "generation" else {}
         augment = values.get("augment", {})
         sections = {
             "backbone": backbone,

@@ -14,7 +14,7 @@ pytestmark = [pytest.mark.once, pytest.mark.usefixtures("empty_cache")]
 def load(folder):
     """The pixels, and how many files were decoded for them."""
     with mock.patch.object(images, "decode", wraps=images.decode) as decode:
-        files = images.FileImages(sorted(map(str, folder.glob("*/*"))), (8, 8), str(folder))
+        files = images.FileImages(sorted(map(str, folder.glob("*/*"))), (8, 8))
         return files[np.arange(len(files))], decode.call_count
 
 

@@ -1,0 +1,33 @@
+"""The product through its Python API. `speed.py` runs this; it prints images per second."""
+
+import sys
+import time
+from pathlib import Path
+
+import keras
+
+import keras_cbp
+from keras_cbp.data import folders
+from keras_cbp.runs.inference import Deployed
+
+
+def fit(source, target, steps):
+    data = keras_cbp.pair(source, target, batch_size=36)
+    model = keras_cbp.CBPUDA(keras_cbp.load_backbone("timm/resnet50.tv_in1k"), len(data.classes))
+    model.compile()
+    ends = []
+    clock = keras.callbacks.LambdaCallback(on_epoch_end=lambda *_: ends.append(time.perf_counter()))
+    model.fit(data, epochs=4, steps_per_epoch=max(int(steps) // 3, 1), callbacks=[clock], verbose=0)
+    return 72 * (int(model.step.numpy()) * 3 / 4) / (ends[-1] - ends[0])
+
+
+def predict(run, folder):
+    """From the first result on, so without loading and compiling, and with decoding."""
+    items = ((path, None) for path in folders.find_images(Path(folder)))
+    times = [time.perf_counter() for _ in Deployed(Path(run)).stream(items, None)]
+    first_batch = sum(each - times[0] < 1e-3 for each in times)
+    return (len(times) - first_batch) / (times[-1] - times[0])
+
+
+if __name__ == "__main__":
+    print({"fit": fit, "predict": predict}[sys.argv[1]](*sys.argv[2:]))
