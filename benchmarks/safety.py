@@ -90,9 +90,7 @@ def main(recipe, places, one_way, assignments):
     settings = recipes.parse_settings(assignments) | {"outputs": {"model": False, "report": False}}
     tasks = [places[:2]] if one_way else list(itertools.permutations(places, 2))
     print(
-        "| | logistic regression | source only | adapted | gain | least gain of a task |\n"
-        + "|---" * 6
-        + "|"
+        "| | logistic regression | source only | adapted | gain | least gain |\n" + "|---" * 6 + "|"
     )
     for scenario, draw in SCENARIOS.items():
         own = list(dict(tasks).items()) if scenario == OWN_DOMAIN else tasks
@@ -123,7 +121,8 @@ def main(recipe, places, one_way, assignments):
             else "→".join(place.name for place in own[least])
         )
         print(
-            f"| {scenario} | {regression:.1f} | {baseline:.1f} | {adapted:.1f} | {gains.mean():+.1f} ± "
+            f"| {scenario} | {regression:.1f} | {baseline:.1f} | {adapted:.1f} | "
+            f"{gains.mean():+.1f} ± "
             f"{gains.mean(axis=0).std(ddof=1):.1f} | {gains[least].mean():+.1f} ({task}) |",
             flush=True,
         )

@@ -52,7 +52,8 @@ def measure(root, *arguments):
 
 def main():
     print(
-        "| images | classes | start-up, cold (s) | warm (s) | whole `fit`, warm (s) | `fit` (MB) | `predict` (MB) |"
+        "| images | classes | start-up, cold (s) | warm (s) | "
+        "whole `fit`, warm (s) | `fit` (MB) | `predict` (MB) |"
     )
     print("|---" * 7 + "|")
     for count, classes in CASES:
@@ -65,7 +66,8 @@ def main():
             predicting = measure(root, "predict", "run", "target", "--out", "p.csv")
         cells = (f"{value:.1f}" for value in (cold[0], *warm[:2]))
         print(
-            f"| {count:,} | {classes:,} | {' | '.join(cells)} | {max(cold[2], warm[2]):.0f} | {predicting[2]:.0f} |",
+            f"| {count:,} | {classes:,} | {' | '.join(cells)} | "
+            f"{max(cold[2], warm[2]):.0f} | {predicting[2]:.0f} |",
             flush=True,
         )
 

@@ -96,7 +96,7 @@ def _copy(model: keras.Model, policy: str, class_of: Callable[[Any], Any]) -> ke
     return copy
 
 
-def input_shape(model: keras.Model) -> tuple[int | None, ...]:
+def input_shape(model: keras.Model) -> tuple[Any, ...]:
     """The shape of one example."""
     if getattr(model, "inputs", None):
         return tuple(model.inputs[0].shape[1:])

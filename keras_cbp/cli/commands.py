@@ -15,14 +15,18 @@ _PATH = click.Path(path_type=Path)
 _run = click.argument("run", type=_PATH)
 _source = click.option(
     "--source", multiple=True, metavar="S",
-    help="Labelled images: class folders, a .txt or .csv label file, .npz or tfds:NAME. Repeatable.",
+    help="Labelled images: class folders, a .txt or .csv file, .npz or tfds:NAME. Repeatable.",
 )  # fmt: skip
 _target = click.option(
     "--target", multiple=True, metavar="T", help="Images to adapt to. They need no labels."
 )
 _set = click.option(
-    "--set", "assignments", multiple=True, metavar="KEY=VALUE", help="Change a recipe key. Repeatable."
-)  # fmt: skip
+    "--set",
+    "assignments",
+    multiple=True,
+    metavar="KEY=VALUE",
+    help="Change a recipe key. Repeatable.",
+)
 _overwrite = click.option("--overwrite", is_flag=True, help="Replace what is at --out.")
 _backend = click.option(
     "--backend", type=click.Choice(startup.BACKENDS), help="Default: JAX on a GPU, else TensorFlow."

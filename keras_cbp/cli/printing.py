@@ -61,7 +61,8 @@ def evaluation(result: "Evaluation") -> None:
         overall = scores.accuracy(guesses, labels) or 0.0
         low, high = scores.interval(overall, count)
         say(
-            f"{title} accuracy: {overall:.1f}% of {count} images (95% interval {low:.1f} to {high:.1f})"
+            f"{title} accuracy: {overall:.1f}% of {count} images "
+            f"(95% interval {low:.1f} to {high:.1f})"
         )
     if result.unseen:
         _percentages(scores.zero_shot(by_class[0], result.unseen))

@@ -27,7 +27,7 @@ class Tuned(keras.layers.Layer):
         super().__init__(dtype="float32")
         self.names = tuple(sorted(values))
         self.values = self.add_weight((len(values),), "zeros", trainable=False, name="values")
-        self.values.assign(np.float32([values[name] for name in self.names]))
+        self.values.assign(np.array([values[name] for name in self.names], "float32"))
         self.built = True
 
     def __getitem__(self, name: str) -> Tensor:
@@ -108,7 +108,7 @@ class Game(keras.Model):
         weights = {id(weight) for weight in self.weights}
         return [variable for variable in self.variables if id(variable) not in weights]
 
-    def compile(self, optimizer: Any = None, jit_compile: Any = "auto", **kwargs: Any) -> None:
+    def compile(self, optimizer: Any = None, *, jit_compile: Any = "auto", **kwargs: Any) -> None:
         """Use the method's own optimisers, or one given for all players, or a dict by player."""
         if not isinstance(optimizer, PlayerOptimisers):
             optimizer = self._optimisers(optimizer)

@@ -28,7 +28,7 @@ class NeighbourVote(keras.layers.Layer):
     def __init__(self, width: int, classes: int, size: int, shares: list[float] | None) -> None:
         super().__init__()
         self.classes, self.size = classes, size
-        self.shares = None if shares is None else np.float32(shares) / sum(shares)
+        self.shares = None if shares is None else np.array(shares, "float32") / sum(shares)
 
         def state(name: str, *shape: int) -> keras.Variable:
             return self.add_weight(shape, "zeros", trainable=False, name=name)
@@ -105,7 +105,7 @@ class NeighbourVote(keras.layers.Layer):
         return np.where(possible > 0, 0, _NEVER).astype("float32")
 
     def _store(self, slots: Tensor, vectors: Tensor, votes: Tensor) -> None:
-        # Rows that share a slot all write the first one's values, so that their order cannot matter.
+        # Rows that share a slot all write the first one's values, so order cannot matter.
         first = ops.argmax(ops.cast(ops.equal(slots[:, None], slots), "int32"), axis=1)
         for memory, rows in ((self.vectors, vectors), (self.votes, votes)):
             memory.assign(

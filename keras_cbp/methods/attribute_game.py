@@ -14,7 +14,7 @@ from keras_cbp.methods.classifier import ClassifierGame
 
 
 class AttributeGame(ClassifierGame):
-    """A classifier of feature vectors over all classes, some of which are known by attributes alone.
+    """A classifier of feature vectors, some of whose classes are known by attributes alone.
 
     A subclass builds `self.network`, from features to logits, in `build_networks`.
     """

@@ -1,5 +1,7 @@
 """Saito, Watanabe, Ushiku and Harada (2018), Maximum Classifier Discrepancy."""
 
+from typing import ClassVar
+
 import keras
 from keras import ops
 
@@ -16,7 +18,7 @@ class MCD(TwoHeads):
         >>> model = keras_cbp.MCD(keras_cbp.load_backbone("small_cnn"), num_classes=10)
     """
 
-    Settings = methods.MCD
+    Settings: ClassVar[type[methods.TwoHeads]] = methods.MCD
 
     def discrepancy(self, first: Tensor, second: Tensor) -> Tensor:
         return ops.mean(ops.abs(first - second))

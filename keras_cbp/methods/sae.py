@@ -42,7 +42,7 @@ class SAE(AttributeGame):
     def open(self, pair: Pair) -> None:
         super().open(pair)
         table = self.given_attributes.astype("float64")
-        attributes, features, cross = 0, 0, 0
+        attributes = features = cross = np.zeros(())
         for rows, labels in pair.whole_source():
             x, s = _unit(rows.astype("float64")), table[labels]
             attributes, features, cross = attributes + s.T @ s, features + x.T @ x, cross + s.T @ x

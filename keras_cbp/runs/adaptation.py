@@ -39,7 +39,7 @@ class Data:
 
 
 def fit(recipe: Recipe, folder: RunFolder, workshop: Workshop) -> dict[str, Any]:
-    data = _load(recipe)
+    data = load_data(recipe)
     method = _fitted_to(data, recipe)
     frozen = FrozenBackbone(recipe.backbone, data.size) if recipe.backbone.frozen else None
     # The target's labels are no part of the run's identity: they never touch the result.
@@ -113,7 +113,9 @@ def fit(recipe: Recipe, folder: RunFolder, workshop: Workshop) -> dict[str, Any]
         folder / "history.json", {role: each.history for role, each in models.items()}
     )
     with storage.atomic(folder / "embeddings.npz") as partial:
-        np.savez(partial, source_labels=data.source.labels[shown[0]], **embeddings)
+        np.savez(
+            partial, allow_pickle=False, source_labels=data.source.labels[shown[0]], **embeddings
+        )
     baseline = guesses["baseline"].classes if "baseline" in guesses else None
     by_class = {
         role: scores.per_class(each, data.test.labels, names) for role, each in tested.items()
@@ -165,7 +167,7 @@ def _fitted_to(data: Data, recipe: Recipe) -> GameSettings:
     return method.model_copy(update=changes)
 
 
-def _load(recipe: Recipe) -> Data:
+def load_data(recipe: Recipe) -> Data:
     size = recipe.augment.stored_size((recipe.backbone.size,) * 2)
     listings, classes = domains.list_source(recipe.source, recipe.classes)
     targets = [domains.list_images(spec, "target", classes) for spec in recipe.target]

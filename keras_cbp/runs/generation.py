@@ -116,4 +116,4 @@ def _draw(generator: keras.Model, noise_width: int, count: int, seed: int) -> It
 
 def _grid(generator: keras.Model, noise_width: int) -> np.ndarray:
     images = np.concatenate(list(_draw(generator, noise_width, _GRID**2, 0)))
-    return np.vstack([np.hstack(row) for row in np.split(images, _GRID)])
+    return np.vstack([np.hstack(list(row)) for row in np.split(images, _GRID)])

@@ -40,7 +40,7 @@ class Judge:
         shape = rewriting.input_shape(model)
         if len(shape) not in (2, 3) or None in shape:
             raise InputError(f"score.classifier must take images of a fixed size, not {shape}.")
-        height, width, *channels = (side or 0 for side in shape)
+        height, width, *channels = shape
 
         def classify(model: keras.Model, images: Tensor) -> Tensor:
             images = ops.image.resize(ops.cast(images, "float32"), (height, width), antialias=True)

@@ -101,7 +101,7 @@ class Deployed:
 
 
 def predict(run: Path, images: str, out: Path, precision: str | None = None) -> int:
-    """Write `path,prediction,confidence`, holding only a few batches in memory. Returns the count."""
+    """Write the predictions, holding only a few batches in memory. Returns their count."""
     model = Deployed(run, precision)
     items: Iterable[Item]
     if model.size and (folder := Path(domains.absolute(images))).is_dir():
@@ -150,7 +150,8 @@ def evaluate(run: Path, labelled: str, precision: str | None = None) -> Evaluati
     )
     if strangers and not is_tolerable:
         raise InputError(
-            f"'{strangers[0]}' in {labelled} is not a class of this model. {suggest(strangers[0], names)}"
+            f"'{strangers[0]}' in {labelled} is not a class of this model. "
+            f"{suggest(strangers[0], names)}"
         )
     if not known:
         raise InputError(

@@ -3,6 +3,7 @@
 import io
 import math
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -13,7 +14,7 @@ Curve = tuple[Sequence[float], Sequence[float]]
 
 _MOST_CLASSES = 40
 # Class names are the user's text, never TeX.
-_STYLE = {
+_STYLE: Any = {
     "text.parse_math": False,
     "font.size": 9,
     "axes.spines.top": False,
@@ -75,8 +76,11 @@ def scatters(panels: Mapping[str, tuple[np.ndarray, int]], side: float = 4.5) ->
     """Each panel's points, of which the given number come from the source and the rest do not."""
     figure, axes = _panels(len(panels), side, side * 0.9)
     for axis, (title, (points, sources)) in zip(axes, panels.items(), strict=True):
-        axis.scatter(*points[:sources].T, s=9, alpha=0.7, label="source")
-        axis.scatter(*points[sources:].T, s=11, alpha=0.7, marker="x", linewidths=1, label="target")
+        x, y = points.T
+        axis.scatter(x[:sources], y[:sources], s=9, alpha=0.7, label="source")
+        axis.scatter(
+            x[sources:], y[sources:], s=11, alpha=0.7, marker="x", linewidths=1, label="target"
+        )
         axis.set_title(
             title.replace(", ", "\n", 1) if len(title) > 36 else title, fontsize=9, pad=2
         )

@@ -112,7 +112,7 @@ def _markdown(groups: dict[tuple[str, str], list[Point]], measures: list[str]) -
 
 def _draw(groups: dict[tuple[str, str], list[Point]], out: Path) -> None:
     curves: dict[str, dict[str, plots.Curve]] = defaultdict(dict)
-    scatters = {}
+    scatters: dict[str, tuple[np.ndarray, int]] = {}
     first_data = next(iter(groups))[1]
     for (name, data), group in groups.items():
         histories = [

@@ -57,7 +57,9 @@ def _program(game: Game, recipe: Recipe) -> str:
     shapes = [weight.shape for weight in game.weights]
     inputs = (recipe.backbone, recipe.augment, recipe.train.batch_size, game.steps_per_execution)
     # Zero-shot games have their classes compiled in.
-    classes = [game.get_config()[key] for key in ("attributes", "unseen") if recipe.task == "zero_shot"]
+    classes = [
+        game.get_config()[key] for key in ("attributes", "unseen") if recipe.task == "zero_shot"
+    ]
     return repr((type(game), game.settings.structure(), shapes, inputs, classes))
 
 

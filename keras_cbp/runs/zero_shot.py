@@ -39,7 +39,8 @@ def fit(recipe: Recipe, folder: RunFolder, workshop: Workshop) -> dict[str, Any]
             "Every class has images, so none is unseen. Add attributes for others, or set 'unseen'."
         )
     progress.say(
-        f"{len(data.train)} images of {len(names) - len(unseen)} seen classes; {len(unseen)} unseen classes."
+        f"{len(data.train)} images of {len(names) - len(unseen)} seen classes; "
+        f"{len(unseen)} unseen classes."
     )
     known = data.train.labels.tobytes() + data.attributes.tobytes()
     folder.begin(
@@ -115,7 +116,8 @@ def fit(recipe: Recipe, folder: RunFolder, workshop: Workshop) -> dict[str, Any]
 def _own_data(recipe: Recipe, size: Size) -> Benchmark:
     if not recipe.attributes:
         raise InputError(
-            "Give the classes' attributes with --set attributes=FILE.csv, or an xlsa17 folder as the source."
+            "Give the classes' attributes with --set attributes=FILE.csv, "
+            "or an xlsa17 folder as the source."
         )
     described, table = attributes.read_attributes(Path(recipe.attributes))
     listings, pictured = domains.list_source(recipe.source, recipe.classes)

@@ -202,11 +202,15 @@ class WGAN(Generating):
 
 
 class MinMaxGenerator(Generating):
-    learning_rate: Positive = 2e-4
+    optimizer: Optimizer = "adam"
+    learning_rate: Positive = 3e-3
+    momentum: Rate = 0.5
+    annealing: Weight = 10.0
     repeats: Count = 1
+    clip: Weight = 0.0
     width: Count = 16
     accumulation: Rate = 0.0
-    ridge: Positive = 1e-2
+    ridge: Positive = 0.1
 
 
 # For each task, a recipe's method names, with the class that `keras_cbp` exports for each.

@@ -31,10 +31,17 @@ def test_each_family_has_its_own_preprocessing(presets, name, pixel):
 @pytest.mark.once
 def test_a_transformers_folder_says_how_to_normalise(tmp_path):
     config = {
-        "model_type": "vit", "image_size": 28, "patch_size": 14, "num_hidden_layers": 1, "hidden_size": 8,
-        "num_attention_heads": 1, "intermediate_size": 8, "hidden_dropout_prob": 0,
-        "attention_probs_dropout_prob": 0, "qkv_bias": True,
-    }  # fmt: skip
+        "model_type": "vit",
+        "image_size": 28,
+        "patch_size": 14,
+        "num_hidden_layers": 1,
+        "hidden_size": 8,
+        "num_attention_heads": 1,
+        "intermediate_size": 8,
+        "hidden_dropout_prob": 0,
+        "attention_probs_dropout_prob": 0,
+        "qkv_bias": True,
+    }
     (tmp_path / "config.json").write_text(json.dumps(config))
     (tmp_path / "preprocessor_config.json").write_text(
         json.dumps({"image_mean": [0.2] * 3, "image_std": [0.1] * 3})

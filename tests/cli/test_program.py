@@ -14,9 +14,17 @@ from keras_cbp.runs import devices
 def test_a_fit_prints_its_backend_and_no_noise(photos, tmp_path):
     backend = keras.backend.backend()
     result = cli(
-        "fit", "--source", photos / "lab", "--target", photos / "flat", "--backend", backend,
-        settings=TINY | {"train.steps": 2}, cwd=tmp_path, env={"KERAS_BACKEND": ""},
-    )  # fmt: skip
+        "fit",
+        "--source",
+        photos / "lab",
+        "--target",
+        photos / "flat",
+        "--backend",
+        backend,
+        settings=TINY | {"train.steps": 2},
+        cwd=tmp_path,
+        env={"KERAS_BACKEND": ""},
+    )
     assert (result.returncode, result.stderr) == (0, "")
     assert (
         result.stdout.startswith(f"Using {backend} on ")
@@ -40,7 +48,10 @@ def test_a_fit_prints_its_backend_and_no_noise(photos, tmp_path):
     ],
 )
 def test_help_and_refusals_need_no_keras(arguments, message, tmp_path):
-    script = f"import sys; sys.path[0] = {str(ROOT)!r}; sys.modules['keras'] = None; import cli; cli.main()"
+    script = (
+        f"import sys; sys.path[0] = {str(ROOT)!r}; sys.modules['keras'] = None; "
+        "import cli; cli.main()"
+    )
     result = subprocess.run(
         [sys.executable, "-c", script, *arguments], capture_output=True, text=True, cwd=tmp_path
     )

@@ -73,5 +73,7 @@ def test_a_method_beats_the_source_alone_and_its_own_loss_acts(name, source_only
 @pytest.mark.parametrize("term", TERMS)
 def test_a_term_lifts_any_method(term):
     adapted, idle = trained("dan", weight=0, **{term: 1.0})
-    print("ACC", term, adapted["accuracy"], idle["accuracy"], adapted[TERMS[term]], idle[TERMS[term]])
+    print(
+        "ACC", term, adapted["accuracy"], idle["accuracy"], adapted[TERMS[term]], idle[TERMS[term]]
+    )
     assert adapted["accuracy"] > idle["accuracy"] and adapted[TERMS[term]] < idle[TERMS[term]]

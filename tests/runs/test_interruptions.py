@@ -73,9 +73,12 @@ def test_a_full_disk_then_ctrl_c_then_kill(photos, tmp_path):
     for stop, status in ((signal.SIGINT, 130), (signal.SIGKILL, -9)):
         before = saved.exists() and saved.stat().st_mtime_ns
         process = subprocess.Popen(
-            command(*arguments, settings=settings), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True,
+            command(*arguments, settings=settings),
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            text=True,
             preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-        )  # fmt: skip
+        )
         while process.poll() is None and (saved.exists() and saved.stat().st_mtime_ns) == before:
             time.sleep(0.02)
         process.send_signal(stop)

@@ -1,0 +1,32 @@
+import numpy as np
+import pytest
+from helpers import array
+from keras import ops
+
+from keras_cbp.layers.vote import NeighbourVote
+
+RANDOM = np.random.default_rng(0)
+CENTRES = 3 * np.eye(3, 8)
+LABELS = np.arange(30) % 3
+
+
+def votes(truth, spread=0.3, shares=None, steps=8):
+    source = CENTRES[LABELS] + RANDOM.normal(0, 0.3, (30, 8))
+    target = CENTRES[truth] + RANDOM.normal(0, spread, (30, 8)) + np.eye(8)[5]
+    layer = NeighbourVote(8, 3, 32, shares)
+    rows = {"labels": LABELS, "source_index": np.arange(30), "target_index": np.arange(30)}
+    batch = {key: ops.convert_to_tensor(each, "int32") for key, each in rows.items()}
+    inputs = [ops.convert_to_tensor(each, "float32") for each in (source, target)]
+    return [array(layer.vote(*inputs, batch, step > 0)) for step in range(steps)][-1]
+
+
+@pytest.mark.parametrize("counts", [(10, 10, 10), (20, 7, 3), (15, 15, 0)])
+def test_it_follows_the_clusters_whatever_their_sizes(counts):
+    truth = np.repeat(np.arange(3), counts)
+    found = votes(truth)
+    assert np.allclose(found.sum(1), 1) and np.array_equal(found.argmax(1), truth)
+
+
+def test_known_shares_steer_it():
+    found = votes(LABELS, spread=5, shares=[3, 1, 0], steps=80).mean(0)
+    assert found[2] == 0 and abs(found[0] - 0.75) < 0.1
