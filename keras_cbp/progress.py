@@ -24,7 +24,7 @@ def shown(visible: bool = True) -> Iterator[None]:
 
 def say(message: str) -> None:
     if console := _consoles[-1]:
-        console.print(message.encode(errors="replace").decode(), soft_wrap=True)
+        console.print(message, soft_wrap=True)
 
 
 @contextmanager

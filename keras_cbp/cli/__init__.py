@@ -1,6 +1,7 @@
 """The command line. It parses, calls and prints, and imports nothing heavy until it must."""
 
 import errno
+import io
 import os
 import sys
 
@@ -11,6 +12,9 @@ from keras_cbp.errors import InputError
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A name that the terminal cannot show must not stop a run.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         commands(prog_name=None, standalone_mode=False)
     except click.ClickException as error:
@@ -30,5 +34,5 @@ def main() -> None:
 def _stop(message: str, status: int = 1) -> None:
     if os.environ.get("KERAS_CBP_DEBUG"):
         raise
-    click.echo(message.encode(errors="replace").decode(), err=True)
+    click.echo(message, err=True)
     sys.exit(status)

@@ -12,6 +12,7 @@ from keras_cbp.data.classes import Classes, name_key
 from keras_cbp.data.domains import Domain
 from keras_cbp.errors import InputError
 
+_NAME_COLUMNS = ("class", "class name", "label", "name")
 _NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?")
 
 
@@ -19,11 +20,15 @@ def read_attributes(file: Path) -> tuple[Classes, np.ndarray]:
     """A CSV file with a class name and then its numbers in each row. A header is optional."""
     rows = tables.read_rows(file, lambda cells: any(cells[1:]))
     if rows and _is_header(rows[0][1]):
-        rows = rows[1:]
+        keys = [name_key(cell) for cell in rows[0][1]]
+        at = next((keys.index(name) for name in _NAME_COLUMNS if name in keys), 0)
+        rows = [
+            (line, cells[at : at + 1] + cells[:at] + cells[at + 1 :]) for line, cells in rows[1:]
+        ]
     if len(rows) < 2:
         raise InputError(f"{file} must have a row for each class: its name, then its numbers.")
     for _, cells in rows:
-        while not cells[-1]:
+        while len(cells) > 1 and not cells[-1]:
             cells.pop()
     lengths = [len(cells) - 1 for _, cells in rows]
     usual = max(set(lengths), key=lambda length: (lengths.count(length), length))
@@ -32,7 +37,7 @@ def read_attributes(file: Path) -> tuple[Classes, np.ndarray]:
         where = f"{file}, line {line}: '{name}'"
         if len(cells) != usual:
             raise InputError(f"{where} has {len(cells)} attributes, and the other classes {usual}.")
-        if not name or name_key(name) in seen:
+        if not name or name_key(name) in (*seen, "total"):
             raise InputError(f"{where} is not a new class name.")
         seen.add(name_key(name))
         for cell in cells:
@@ -47,7 +52,7 @@ def read_attributes(file: Path) -> tuple[Classes, np.ndarray]:
 
 def _is_header(cells: list[str]) -> bool:
     # Columns may be headed 0, 1, 2 and so on.
-    is_named = name_key(cells[0]) in ("", "class", "name", "label", "class name")
+    is_named = not cells[0] or any(name_key(cell) in _NAME_COLUMNS for cell in cells)
     return is_named or not any(map(_NUMBER.fullmatch, cells[1:]))
 
 

@@ -18,7 +18,15 @@ def locate(written: list[str], file: Path) -> list[str]:
     file, so that a missing image never borrows its namesake from another domain.
     """
     here = file.absolute().parent
-    bases = [here, here / "images", here / file.stem, here.parent, here.parent.parent, Path.cwd()]
+    bases = [
+        here,
+        here / "images",
+        here / file.stem,
+        here.parent,
+        here.parent.parent,
+        Path.cwd(),
+        Path(here.anchor),
+    ]
     routes = [[part for part in path.replace("\\", "/").split("/") if part] for path in written]
     sample = range(0, len(written), max(len(written) // _SAMPLE, 1))
 

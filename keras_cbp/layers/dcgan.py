@@ -4,7 +4,7 @@ import keras
 from keras import layers, ops
 
 from keras_cbp.backends import Tensor
-from keras_cbp.layers.networks import batch_normalisation, chain
+from keras_cbp.layers.networks import batch_normalisation, chain, hidden_layer
 
 
 @keras.saving.register_keras_serializable("keras_cbp")
@@ -19,22 +19,26 @@ class Clip(keras.constraints.Constraint):
         return {"limit": self.limit}
 
 
-def generator(noise_width: int, size: int, filters: int) -> keras.Model:
+def generator(noise_width: int, size: int, filters: int, hidden: int) -> keras.Model:
     widths = _widths(size, filters)[::-1]
     side = size >> len(widths)
     steps = [
+        *(hidden_layer(hidden) if hidden else ()),
         layers.Dense(side * side * widths[0], use_bias=False, kernel_initializer=_start()),
         layers.Reshape((side, side, widths[0])),
     ]
     for width in (*widths[1:], 3):
         grow = layers.Conv2DTranspose(
-            width, 4, 2, "same", use_bias=False, kernel_initializer=_start()
+            width, 4, 2, "same", use_bias=width == 3, kernel_initializer=_start()
         )
         steps += [batch_normalisation(), layers.ReLU(), grow]
-    return chain(noise_width, *steps, layers.Activation("tanh"))
+    # Black and white lie inside the range of the tanh: at its ends no gradient would pass.
+    return chain(noise_width, *steps, layers.Activation("tanh"), layers.Rescaling(1.5))
 
 
-def encoder(size: int, filters: int, outputs: int, clip: float, normalise: bool) -> keras.Model:
+def encoder(
+    size: int, filters: int, hidden: int, outputs: int, clip: float, normalise: bool
+) -> keras.Model:
     """With `clip`, every weight is held within ±clip."""
     limit = Clip(clip) if clip else None
 
@@ -47,7 +51,10 @@ def encoder(size: int, filters: int, outputs: int, clip: float, normalise: bool)
         if depth and normalise:
             steps.append(batch_normalisation(gamma_constraint=limit, beta_constraint=limit))
         steps.append(layers.LeakyReLU(0.2))
-    return chain((size, size, 3), *steps, layers.Flatten(), layers.Dense(outputs, **kernel()))
+    steps.append(layers.Flatten())
+    if hidden:
+        steps += [layers.Dense(hidden, **kernel()), layers.LeakyReLU(0.2)]
+    return chain((size, size, 3), *steps, layers.Dense(outputs, **kernel()))
 
 
 def _widths(size: int, filters: int) -> list[int]:

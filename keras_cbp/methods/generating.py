@@ -3,7 +3,7 @@
 from typing import Any
 
 import keras
-from keras import layers
+from keras import layers, ops
 
 from keras_cbp.backbones import rewriting
 from keras_cbp.backends import Tensor
@@ -28,14 +28,14 @@ class GeneratingGame(Game):
         self.image_size = (own.image_size, own.image_size)
         self.noise = keras.random.SeedGenerator()
         with in_float32():
-            self.painter = dcgan.generator(own.noise_width, own.image_size, own.filters)
+            self.painter = dcgan.generator(own.noise_width, own.image_size, own.filters, own.hidden)
             self.build_critic()
 
     def build_critic(self) -> None:
         """Set `self.critic`."""
         raise NotImplementedError
 
-    def distance(self, real: Tensor, generated: Tensor) -> Tensor:
+    def distance(self, real: Tensor, generated: Tensor, for_generator: bool) -> Tensor:
         raise NotImplementedError
 
     def players(self) -> dict[str, list[keras.Layer]]:
@@ -46,17 +46,19 @@ class GeneratingGame(Game):
             Phase(
                 "critic",
                 ("critic",),
-                lambda _, batch: -self._distance(batch),
+                lambda _, batch: -self._distance(batch, False),
                 self.settings.repeats,
             ),
-            Phase("generator", ("generator",), lambda _, batch: self._distance(batch)),
+            Phase("generator", ("generator",), lambda _, batch: self._distance(batch, True)),
         ]
 
-    def _distance(self, batch: Tensors) -> Tensor:
+    def _distance(self, batch: Tensors, for_generator: bool) -> Tensor:
         count = batch["source"].shape[0] // self.settings.repeats
         real = batch["source"][batch["turn"] * count : (batch["turn"] + 1) * count]
         noise = keras.random.normal((count, self.settings.noise_width), seed=self.noise)
-        return self.log("distance", self.distance(real, self.painter(noise, training=True)))
+        return self.log(
+            "distance", self.distance(real, self.painter(noise, training=True), for_generator)
+        )
 
     def open(self, pair: Pair) -> None:
         if pair.batch_size < 2 * self.settings.repeats:
@@ -70,11 +72,14 @@ class GeneratingGame(Game):
         return {"source": plain_view(images, self.image_size) / 127.5 - 1}
 
     def call(self, noise: Tensor, training: bool = False) -> Tensor:
-        return (self.painter(noise, training=training) + 1) * 127.5
+        return ops.clip((self.painter(noise, training=training) + 1) * 127.5, 0, 255)
 
     def generator(self) -> keras.Model:
         """A copy of stock layers from noise to images, which loads without this package."""
         whole = networks.chain(
-            self.settings.noise_width, self.painter, layers.Rescaling(127.5, 127.5)
+            self.settings.noise_width,
+            self.painter,
+            layers.Rescaling(127.5, 127.5),
+            layers.ReLU(max_value=255),
         )
         return rewriting.portable(whole)

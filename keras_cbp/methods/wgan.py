@@ -22,9 +22,11 @@ class WGAN(GeneratingGame):
 
     def build_critic(self) -> None:
         own = self.settings
-        self.critic = dcgan.encoder(own.image_size, own.filters, 1, own.clip, normalise=True)
+        self.critic = dcgan.encoder(
+            own.image_size, own.filters, own.hidden, 1, own.clip, normalise=True
+        )
 
-    def distance(self, real: Tensor, generated: Tensor) -> Tensor:
+    def distance(self, real: Tensor, generated: Tensor, for_generator: bool) -> Tensor:
         return ops.mean(self.critic(real, training=True)) - ops.mean(
             self.critic(generated, training=True)
         )

@@ -111,7 +111,7 @@ def _draw(generator: keras.Model, noise_width: int, count: int, seed: int) -> It
         noise = random.standard_normal(
             (min(runner.batch_size, count - start), noise_width), "float32"
         )
-        yield runner(noise).round().clip(0, 255).astype("uint8")
+        yield runner(noise).round().astype("uint8")
 
 
 def _grid(generator: keras.Model, noise_width: int) -> np.ndarray:

@@ -193,6 +193,7 @@ class Generating(GameSettings):
     image_size: Annotated[int, Field(ge=8, le=512, multiple_of=4)] = 32
     noise_width: Count = 100
     filters: Count = 64
+    hidden: Natural = 0
     repeats: Count = 5
     clip: Weight = 0.01
 
@@ -211,6 +212,7 @@ class MinMaxGenerator(Generating):
     width: Count = 16
     accumulation: Rate = 0.0
     ridge: Positive = 0.1
+    instance_noise: Weight = 0.2
 
 
 # For each task, a recipe's method names, with the class that `keras_cbp` exports for each.

@@ -19,6 +19,7 @@ def read(folder, text):
     "text",
     [
         "class,fur,legs\ncat,0.5,4\nhen,-1e-1,2\n",
+        "fur,class,legs\n0.5,cat,4\n-0.1,hen,2",
         "cat,0.5,4\nhen,-.1,2",
         "class,0,1\ncat,0.5,4\nhen,-0.1,2\n",
         ",0,1\ncat,0.5,4\nhen,-0.1,2\n",
