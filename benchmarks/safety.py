@@ -67,11 +67,11 @@ def logistic_regression(recipe):
 
     from keras_cbp.runs.features import FrozenBackbone
 
-    size = recipe.augment.stored_size((recipe.backbone.size,) * 2)
+    frame = recipe.augment.frame((recipe.backbone.size,) * 2)
     listings, classes = domains.list_source(recipe.source)
-    source = domains.load_source(listings, classes, size)
-    target = domains.load([domains.list_images(recipe.target[0], "target")], classes, size)
-    features = FrozenBackbone(recipe.backbone, size).features
+    source = domains.load_source(listings, classes, frame)
+    target = domains.load([domains.list_images(recipe.target[0], "target")], classes, frame)
+    features = FrozenBackbone(recipe.backbone, frame).features
     return 100 * LogisticRegression(max_iter=300).fit(features(source), source.labels).score(
         features(target), target.labels
     )

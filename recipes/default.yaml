@@ -6,7 +6,6 @@ method:
   weight: 0.1
   head_weight: 0.03
   logit_temperature: 0.05
-  mcc_weight: 0.5
+  mcc_weight: 1.0
   vote_weight: 1.0
-  terms_ramp: 10
-train: {steps: 600}
+train: {steps: 1000}

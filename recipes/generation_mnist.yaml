@@ -2,5 +2,5 @@
 #   keras-cbp fit generation_mnist
 task: generation
 source: tfds:mnist
-method: {name: minmax, image_size: 28, filters: 16, hidden: 256, noise_width: 24, learning_rate: 2e-3, averaging: 0.99}
-train: {steps: 3000, batch_size: 64}
+method: {name: minmax, image_size: 28, filters: 16, hidden: 256, noise_width: 24, averaging: 0.99}
+train: {steps: 9000, batch_size: 64}

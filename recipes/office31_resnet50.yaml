@@ -8,6 +8,7 @@ data_help: >-
   data/office31/ holds amazon/, dslr/ and webcam/.
 backbone: {name: timm/resnet50.tv_in1k, frozen: false}
 method: {name: cbp, temperature: 0.25}
+augment: {keep_aspect: false}
 train: {steps: 1500, batch_size: 36, seed: 0, balanced: false, baseline: false}
 sweep:
   data:

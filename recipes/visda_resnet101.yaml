@@ -8,4 +8,5 @@ data_help: >-
   and unpack them so that data/visda2017/ holds train/<class>/ and validation/<class>/.
 backbone: {name: timm/resnet101.tv_in1k, frozen: false}
 method: {name: cbp}
+augment: {keep_aspect: false}
 train: {steps: 10000, batch_size: 36, baseline: false}

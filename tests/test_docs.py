@@ -45,7 +45,9 @@ def run_command(line):
             return check_plan(words)
         return invoke(*words, settings=TINY | BRIEF)
     if words[0] == "generate":
-        keras_cbp.run("generation_mnist", "lab", out=words[1], settings=BRIEF | {"method.filters": 2})
+        keras_cbp.run(
+            "generation_mnist", "lab", out=words[1], settings=BRIEF | {"method.filters": 2}
+        )
     if words[-1].endswith("audit.csv"):
         paths = [Path(row["path"]) for row in rows(words[-1])]
         Path(words[-1]).write_text("".join(f"{path},{path.parent.name}\n" for path in paths))
@@ -73,7 +75,9 @@ def test_page(page, workplace):
         if language == "python":
             exec(code, {"__name__": "example"})
         elif language == "yaml":
-            assert recipes.resolve(recipes.read(recipes.find(None)), yaml_files.parse(code, page.name))
+            assert recipes.resolve(
+                recipes.read(recipes.find(None)), yaml_files.parse(code, page.name)
+            )
         else:
             for line in code.replace("\\\n", "").splitlines():
                 assert "keras-cbp " not in line or run_command(line)
@@ -97,7 +101,9 @@ def test_every_key_is_documented():
     text = "".join(page.read_text(encoding="utf-8") for page in PAGES)
     content = recipes.flatten(Recipe.read({}).dump())
     keys = {key for key in content if not key.startswith("method.")}
-    keys |= {key for names in METHODS.values() for _, each in names.values() for key in each.model_fields}
+    keys |= {
+        key for names in METHODS.values() for _, each in names.values() for key in each.model_fields
+    }
     assert {key for key in keys if f"`{key}`" not in text} == set()
 
 

@@ -33,6 +33,8 @@ def vjp(function: Callable, inputs: list[Tensor]) -> tuple[list[Tensor], Callabl
 
 
 def train_step(model: keras.Model, play: Callable, data: Any) -> Any:
+    # Here Keras's dropout ignores its own seed generator and draws from torch's.
+    torch.manual_seed(int(model.seed.numpy()) + int(model.step.numpy()))
     with torch.no_grad():
         return play(data)
 

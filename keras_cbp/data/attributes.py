@@ -32,7 +32,7 @@ def read_attributes(file: Path) -> tuple[Classes, np.ndarray]:
             cells.pop()
     lengths = [len(cells) - 1 for _, cells in rows]
     usual = max(set(lengths), key=lambda length: (lengths.count(length), length))
-    seen = set()
+    seen: set[str] = set()
     for line, (name, *cells) in rows:
         where = f"{file}, line {line}: '{name}'"
         if len(cells) != usual:

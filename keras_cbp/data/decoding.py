@@ -6,6 +6,8 @@ import os
 import numpy as np
 from PIL import Image, ImageCms, ImageOps
 
+from keras_cbp.settings.augmentation import Frame
+
 Size = tuple[int, int]
 
 MAX_PIXELS = 250_000_000
@@ -21,8 +23,8 @@ class UnreadableImage(Exception):
     """Carries the reason, in words for the user."""
 
 
-def decode(path: str, size: Size) -> np.ndarray:
-    """Read a file as uint8 RGB, squashed to `size` (height, width)."""
+def decode(path: str, frame: Frame) -> np.ndarray:
+    """Read a file as uint8 RGB, resized to `frame`."""
     try:
         if not os.path.isfile(path):
             raise UnreadableImage("no such file")
@@ -30,9 +32,9 @@ def decode(path: str, size: Size) -> np.ndarray:
             if image.width * image.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
             # JPEG decodes faster at a reduced size; the margin keeps the result sharp.
-            image.draft(None, (3 * max(size) // 2,) * 2)
+            image.draft(None, (3 * max(frame.size) // 2,) * 2)
             ImageOps.exif_transpose(image, in_place=True)
-            return _squash(_as_shown(image), size)
+            return _framed(_as_shown(image), frame)
     except Image.DecompressionBombError:
         raise UnreadableImage(f"larger than {MAX_PIXELS // 10**6} megapixels") from None
     except Image.UnidentifiedImageError:
@@ -41,17 +43,23 @@ def decode(path: str, size: Size) -> np.ndarray:
         raise UnreadableImage(str(error)) from None
 
 
-def resize(pixels: np.ndarray, size: Size) -> np.ndarray:
+def resize(pixels: np.ndarray, frame: Frame) -> np.ndarray:
     """Give a uint8 array of 1, 3 or 4 channels the treatment that a file gets."""
-    if pixels.shape == (*size, 3):
+    if pixels.shape == (*frame.size, 3):
         return pixels
-    return _squash(
-        _as_shown(Image.fromarray(pixels[..., 0] if pixels.shape[2:] == (1,) else pixels)), size
+    return _framed(
+        _as_shown(Image.fromarray(pixels[..., 0] if pixels.shape[2:] == (1,) else pixels)), frame
     )
 
 
-def _squash(image: Image.Image, size: Size) -> np.ndarray:
-    return np.asarray(image.resize(size[::-1], RESAMPLING).convert("RGB"))
+def _framed(image: Image.Image, frame: Frame) -> np.ndarray:
+    size = frame.size[::-1]
+    resized = (
+        ImageOps.fit(image, size, RESAMPLING)
+        if frame.keep_aspect
+        else image.resize(size, RESAMPLING)
+    )
+    return np.asarray(resized.convert("RGB"))
 
 
 def _as_shown(image: Image.Image) -> Image.Image:

@@ -11,9 +11,9 @@ import numpy as np
 from keras_cbp import progress
 from keras_cbp.data import arrays, cache, folders, label_files
 from keras_cbp.data.classes import Classes
-from keras_cbp.data.decoding import Size
 from keras_cbp.data.images import ArrayImages, FileImages, Rows, Selection
 from keras_cbp.errors import InputError, suggest
+from keras_cbp.settings.augmentation import Frame
 
 _LISTS = (".txt", ".csv", ".tsv", ".list", ".lst")
 _SHOWN = 5
@@ -120,20 +120,20 @@ def source_classes(listings: Sequence[Listing], chosen: Classes | None = None) -
     return classes
 
 
-def load_source(listings: Sequence[Listing], classes: Classes, size: Size) -> Domain:
+def load_source(listings: Sequence[Listing], classes: Classes, frame: Frame) -> Domain:
     unlabelled = {path for each in listings for path, name in each.labels.items() if name is None}
     outside = {
         path for each in listings for path, name in each.labels.items() if classes.index(name) < 0
     }
     domain = load(
-        listings, classes, size, outside, dict.fromkeys(sorted(unlabelled), "has no class")
+        listings, classes, frame, outside, dict.fromkeys(sorted(unlabelled), "has no class")
     )
     for index in sorted(set(range(len(classes))) - set(domain.labels.tolist())):
         raise InputError(f"The source has no readable image of '{classes.names[index]}'.")
     return domain
 
 
-def load_target(listings: Sequence[Listing], classes: Classes, size: Size) -> Domain:
+def load_target(listings: Sequence[Listing], classes: Classes, frame: Frame) -> Domain:
     """When a recipe chooses classes, images labelled as others are left out, as in the source."""
     left_out: set[str] = set()
     for listing in listings:
@@ -146,13 +146,13 @@ def load_target(listings: Sequence[Listing], classes: Classes, size: Size) -> Do
             progress.say(f"Left out {len(others)} images of classes not chosen: {shown}.")
         elif strangers and (some_match or not listing.is_folder):
             progress.say(f"These name no source class, so they count as unlabelled: {shown}.")
-    return load(listings, classes, size, left_out)
+    return load(listings, classes, frame, left_out)
 
 
 def load(
     listings: Sequence[Listing],
     classes: Classes | None,
-    size: Size,
+    frame: Frame,
     left_out: set[str] | None = None,
     skipped: dict[str, str] | None = None,
 ) -> Domain:
@@ -165,11 +165,11 @@ def load(
     for listing in listings:
         part: Rows
         if listing.arrays:
-            part, part_digests = _resized(listing.spec, _modified(listing.spec), size)
+            part, part_digests = _resized(listing.spec, _modified(listing.spec), frame)
             part_names = list(listing.labels)
         else:
             wanted = [path for path in listing.labels if path not in left_out]
-            part = files = FileImages(wanted, size)
+            part = files = FileImages(wanted, frame)
             part_names, part_digests = files.paths, files.digests
             skipped |= dict(sorted(files.skipped.items()))
         parts.append(part)
@@ -210,7 +210,7 @@ def _read_arrays(spec: str, modified: int) -> arrays.Arrays:
 
 
 @lru_cache(maxsize=6)
-def _resized(spec: str, modified: int, size: Size) -> tuple[ArrayImages, list[str]]:
+def _resized(spec: str, modified: int, frame: Frame) -> tuple[ArrayImages, list[str]]:
     images = _read_arrays(spec, modified).images
-    digests = [cache.digest(f"{size}{image.shape}".encode() + image.tobytes()) for image in images]
-    return ArrayImages(images, size), digests
+    digests = [cache.digest(f"{frame}{image.shape}".encode() + image.tobytes()) for image in images]
+    return ArrayImages(images, frame), digests

@@ -9,7 +9,8 @@ import numpy as np
 
 from keras_cbp import progress
 from keras_cbp.data import cache, parallel
-from keras_cbp.data.decoding import Size, UnreadableImage, decode, resize
+from keras_cbp.data.decoding import UnreadableImage, decode, resize
+from keras_cbp.settings.augmentation import Frame
 
 _STAMP = struct.Struct("qqq")
 _HEADER = _STAMP.size + 32
@@ -27,12 +28,13 @@ class Rows(Protocol):
 class FileImages:
     """Files decoded once into the cache. Those that do not fit there are decoded on use."""
 
-    def __init__(self, paths: Sequence[str], size: Size) -> None:
-        self.size = size
+    def __init__(self, paths: Sequence[str], frame: Frame) -> None:
+        self.frame, size = frame, frame.size
         # Keyed below their common folder, lists of the same files and links to them share a shelf.
         folders = {os.path.dirname(path) for path in paths}
         self._origin = os.path.commonpath(list(folders)) if folders else ""
         about = f"{os.path.realpath(self._origin)} at {size[0]} x {size[1]}"
+        about += ", cropped" if frame.keep_aspect else ""
         self._shelf = cache.Shelf("images", about, _HEADER + 3 * size[0] * size[1])
         self.paths: list[str] = []
         self.digests: list[str] = []
@@ -59,8 +61,8 @@ class FileImages:
 
     def _pixels(self, path: str) -> np.ndarray:
         if entry := self._shelf.read(self._key(path)):
-            return np.frombuffer(entry, "uint8", offset=_HEADER).reshape(*self.size, 3)
-        return decode(path, self.size)
+            return np.frombuffer(entry, "uint8", offset=_HEADER).reshape(*self.frame.size, 3)
+        return decode(path, self.frame)
 
     def _cached_digest(self, path: str) -> str | None:
         header = self._shelf.read(self._key(path), _HEADER)
@@ -75,7 +77,7 @@ class FileImages:
             # A stale entry must go even if there is no room for its successor.
             (self._shelf.folder / key).unlink(missing_ok=True)
             try:
-                pixels = decode(path, self.size).tobytes()
+                pixels = decode(path, self.frame).tobytes()
             except UnreadableImage as reason:
                 self.skipped[path] = str(reason)
                 continue
@@ -96,8 +98,8 @@ def _stamp(path: str) -> bytes:
 class ArrayImages:
     """uint8 arrays, resized at once when the result is small and on use otherwise."""
 
-    def __init__(self, arrays: Any, size: Size) -> None:
-        self.size = size
+    def __init__(self, arrays: Any, frame: Frame) -> None:
+        self.frame, size = frame, frame.size
         self._arrays = arrays
         if len(arrays) * 3 * size[0] * size[1] <= _RESIZED_IN_MEMORY:
             self._arrays = self[np.arange(len(arrays))]
@@ -106,9 +108,9 @@ class ArrayImages:
         return len(self._arrays)
 
     def __getitem__(self, indices: np.ndarray) -> np.ndarray:
-        if isinstance(self._arrays, np.ndarray) and self._arrays.shape[1:] == (*self.size, 3):
+        if isinstance(self._arrays, np.ndarray) and self._arrays.shape[1:] == (*self.frame.size, 3):
             return self._arrays[indices]
-        return np.stack([resize(self._arrays[index], self.size) for index in indices])
+        return np.stack([resize(self._arrays[index], self.frame) for index in indices])
 
 
 class Selection:

@@ -114,12 +114,12 @@ class Pair:
         if role in self._listings:
             if self._size is None:
                 raise InputError("To train on files, give the backbone a fixed input size.")
-            size = self.augment.stored_size(self._size)
+            frame = self.augment.frame(self._size)
             if is_source and self._classes:
-                domain = domains.load_source(self._listings[role], self._classes, size)
+                domain = domains.load_source(self._listings[role], self._classes, frame)
                 data, labels = domain.images, domain.labels
             else:
-                data = domains.load(self._listings[role], None, size).images
+                data = domains.load(self._listings[role], None, frame).images
         elif isinstance(data, tuple):
             data, labels = data[0], class_indices(data[1]) if is_source else None
         if isinstance(data, list) or (

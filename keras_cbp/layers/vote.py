@@ -13,6 +13,10 @@ _NEIGHBOURS = 10
 _NEIGHBOUR_SHARE = 0.8
 _DOUBT = 0.3  # Neighbours whose weights sum to this get half their say.
 _SETTLED = 3.0  # So many target images earn a class half of the target's say in its centre.
+# Trust rises from 0 to 1 over this range of the target's closeness to the source's class centres,
+# as a share of the source's own. Office-31 lies above it, and MNIST-M under DINOv2 below.
+_CLOSENESS = (0.45, 0.55)
+_TRUST_RATE = 0.1
 _BIAS_RATE = 0.05
 _NEVER = -1e4
 
@@ -23,6 +27,9 @@ class NeighbourVote(keras.layers.Layer):
     Each domain has `size` slots, addressed by image index. Source images vote with their true
     labels, which keeps a target that hardly differs from the source at the source's accuracy.
     Nothing presumes balanced classes, unless `shares` gives the target's class shares.
+
+    In a target far from every class, neighbours share a background or a lighting rather than a
+    class. There the vote abstains.
     """
 
     def __init__(self, width: int, classes: int, size: int, shares: list[float] | None) -> None:
@@ -39,14 +46,17 @@ class NeighbourVote(keras.layers.Layer):
             state("vectors", 2 * size, width),
             state("votes", 2 * size, classes),
         )
-        self.bias = state("bias", classes)
+        self.bias, self.closeness = state("bias", classes), state("closeness", 2)
         self.means, self.batches = state("means", 2, width), state("batches")
         self.built = True
 
     def vote(
         self, source: Tensor, target: Tensor, batch: dict[str, Tensor], remember: Tensor
     ) -> Tensor:
-        """Soft labels for `target`. They are kept to vote in turn only where `remember` is true."""
+        """Soft labels for `target`, each summing to the trust that the vote deserves.
+
+        Until `remember` is true it only measures that trust, and keeps no vote for later.
+        """
         centred = self._centred(unit(ops.stop_gradient(ops.stack([source, target]))))
         points, truth = unit(centred), ops.one_hot(batch["labels"], self.classes)
         slots = ops.concatenate(
@@ -57,7 +67,7 @@ class NeighbourVote(keras.layers.Layer):
         by_centre = self._by_centre(points[1])
         by_neighbours = self._by_neighbours(points[1], slots[count:])
         votes = (1 - _NEIGHBOUR_SHARE) * by_centre + _NEIGHBOUR_SHARE * by_neighbours
-        votes = _normalised(votes * np.exp(self._prior()))
+        votes = _normalised(votes * ops.exp(self.bias.value + self._prior()))
         sharpened = _normalised(ops.square(votes))
 
         kept = ops.cast(remember, "float32")
@@ -71,7 +81,16 @@ class NeighbourVote(keras.layers.Layer):
             found = ops.mean(sharpened, axis=0)
             excess = (found - self.shares) / np.maximum(self.shares, 0.3 / self.classes)
             self.bias.assign(ops.clip(self.bias.value - _BIAS_RATE * kept * excess, -10, 10))
-        return sharpened
+        return sharpened * self._trust(points, 1 - kept)
+
+    def _trust(self, points: Tensor, measuring: Tensor) -> Tensor:
+        """Settled early, since training on the vote draws the target closer, right or wrong."""
+        cosines = ops.matmul(points, ops.transpose(unit(self.sums.value[0])))
+        latest = ops.mean(ops.max(cosines, axis=2), axis=1)
+        closeness = self.closeness.value + measuring * _TRUST_RATE * (latest - self.closeness.value)
+        self.closeness.assign(closeness)
+        low, high = _CLOSENESS
+        return ops.clip((closeness[1] / ops.maximum(closeness[0], 1e-6) - low) / (high - low), 0, 1)
 
     def _centred(self, points: Tensor) -> Tensor:
         """Each domain less its own running mean."""

@@ -83,7 +83,11 @@ class CBPUDA(Method):
         shared = self.shared_loss(
             ops.unstack(source_logits), ops.unstack(target_logits), features, batch
         )
-        evidence = ops.stack([features["votes"]] * 2) if "votes" in features else target_logits
+        evidence = target_logits
+        if "votes" in features:
+            # The projectors decide as far as the vote abstains.
+            abstaining = 1 - ops.sum(features["votes"], axis=1, keepdims=True)
+            evidence = features["votes"] + abstaining * ops.softmax(target_logits)
         guesses = ops.argmax(evidence, axis=-1)
         negatives = self.queue.push(
             ops.concatenate([source, anchors], axis=1),

@@ -23,6 +23,7 @@ from keras_cbp.settings.methods import Bottlenecked
 DOMAINS = ("source", "target")
 # Until then the class centres rest on too few images for their votes to be worth keeping.
 _VOTE_WARM_UP = 0.04
+_VOTE_RAMP = 10.0
 
 
 class Method(ClassifierGame):
@@ -146,13 +147,17 @@ class Method(ClassifierGame):
         terms = {
             "mcc": lambda logits: losses.class_confusion(logits, self.tuned["mcc_temperature"]),
             "im": losses.information_maximisation,
-            "vote": lambda logits: ops.mean(losses.cross_entropy(logits, features["votes"])),
+            "vote": lambda logits: (
+                self.ramp(_VOTE_RAMP) * ops.mean(losses.cross_entropy(logits, features["votes"]))
+            ),
             "entropy": lambda logits: ops.mean(losses.entropy(logits)),
         }
         for name, term in terms.items():
             if target and getattr(self.settings, f"{name}_weight"):
                 weight = self.tuned[f"{name}_weight"] * self.ramp(self.settings.terms_ramp)
                 total = total + weight * self.log(name, sum(map(term, target)))
+        if "votes" in features:
+            self.log("vote_trust", ops.mean(ops.sum(features["votes"], axis=1)))
         if len(target) == 2:
             same = ops.equal(ops.argmax(target[0], -1), ops.argmax(target[1], -1))
             self.log("agreement", ops.mean(ops.cast(same, "float32")))

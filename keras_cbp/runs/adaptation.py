@@ -10,7 +10,6 @@ from keras_cbp import progress, storage
 from keras_cbp.backbones import loading, small
 from keras_cbp.data import cache, domains
 from keras_cbp.data.classes import Classes
-from keras_cbp.data.decoding import Size
 from keras_cbp.data.domains import Domain
 from keras_cbp.data.images import Rows
 from keras_cbp.data.pairing import pair
@@ -22,7 +21,7 @@ from keras_cbp.runs.features import FrozenBackbone
 from keras_cbp.runs.folder import RunFolder
 from keras_cbp.runs.training import Trained, Workshop, train
 from keras_cbp.settings import methods
-from keras_cbp.settings.augmentation import Augmentation
+from keras_cbp.settings.augmentation import Augmentation, Frame
 from keras_cbp.settings.game import GameSettings
 from keras_cbp.settings.recipe import Recipe, for_backbone
 
@@ -32,7 +31,7 @@ _EMBEDDED = 250  # images per domain in the t-SNE
 @dataclass
 class Data:
     classes: Classes
-    size: Size
+    frame: Frame
     source: Domain
     target: Domain
     test: Domain  # The target itself, unless the data set has a test split.
@@ -41,7 +40,7 @@ class Data:
 def fit(recipe: Recipe, folder: RunFolder, workshop: Workshop) -> dict[str, Any]:
     data = load_data(recipe)
     method = _fitted_to(data, recipe)
-    frozen = FrozenBackbone(recipe.backbone, data.size) if recipe.backbone.frozen else None
+    frozen = FrozenBackbone(recipe.backbone, data.frame) if recipe.backbone.frozen else None
     # The target's labels are no part of the run's identity: they never touch the result.
     source_key = data.source.fingerprint + cache.digest(data.source.labels.tobytes())
     folder.begin(cache.digest(f"{source_key}{data.target.fingerprint}{data.classes.names}"))
@@ -99,14 +98,14 @@ def fit(recipe: Recipe, folder: RunFolder, workshop: Workshop) -> dict[str, Any]
         if recipe.outputs.model:
             backbone = frozen.model if frozen else None
             whole = saving.with_preprocessing(
-                game.classifier(), backbone, data.size, recipe.backbone.size
+                game.classifier(), backbone, data.frame, recipe.backbone.size
             )
             saving.save_model(whole, folder / f"{role}.keras")
     if not devices.is_first_host():
         return {}
 
     names = data.classes.names
-    saving.describe_classifier(folder / "model.json", data.classes, data.size, recipe.backbone)
+    saving.describe_classifier(folder / "model.json", data.classes, data.frame, recipe.backbone)
     outcomes.record(folder, data.target.names, guesses["model"], names)
     outcomes.write_audit(folder, data.target)
     storage.write_json(
@@ -168,16 +167,16 @@ def _fitted_to(data: Data, recipe: Recipe) -> GameSettings:
 
 
 def load_data(recipe: Recipe) -> Data:
-    size = recipe.augment.stored_size((recipe.backbone.size,) * 2)
+    frame = recipe.augment.frame((recipe.backbone.size,) * 2)
     listings, classes = domains.list_source(recipe.source, recipe.classes)
     targets = [domains.list_images(spec, "target", classes) for spec in recipe.target]
     splits = [f"{each.spec}:test" for each in targets if each.arrays and each.arrays.has_test_split]
     tests = [domains.list_images(spec, "test set", classes) for spec in recipe.test or splits]
-    source = domains.load_source(listings, classes, size)
-    target = domains.load_target(targets, classes, size)
-    test = domains.load_target(tests, classes, size) if tests else target
+    source = domains.load_source(listings, classes, frame)
+    target = domains.load_target(targets, classes, frame)
+    test = domains.load_target(tests, classes, frame) if tests else target
     progress.say(
         f"{len(source)} source images in {len(classes)} classes; {len(target)} target images, "
         + ("labelled for scoring only." if test.has_labels else "unlabelled.")
     )
-    return Data(classes, size, source, target, test)
+    return Data(classes, frame, source, target, test)

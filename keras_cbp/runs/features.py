@@ -10,21 +10,21 @@ import numpy as np
 from keras_cbp import progress, storage
 from keras_cbp.backbones import loading, pooling, pretrained, rewriting
 from keras_cbp.data import cache
-from keras_cbp.data.decoding import Size
 from keras_cbp.data.domains import Domain
 from keras_cbp.layers.views import plain_view
 from keras_cbp.runs.batches import Runner, Through
+from keras_cbp.settings.augmentation import Frame
 from keras_cbp.settings.backbone import Backbone
 
 
 class FrozenBackbone:
     """The network is loaded only when features are missing or a model is saved."""
 
-    def __init__(self, settings: Backbone, stored_size: Size) -> None:
-        self._settings, self._stored_size = settings, stored_size
+    def __init__(self, settings: Backbone, frame: Frame) -> None:
+        self._settings, self._stored_size = settings, frame.size
         self._policy = rewriting.policy_for(settings.effective_precision)
         about = (
-            f"{settings.name} at {settings.size} of {stored_size[0]}, {settings.tokens} tokens, "
+            f"{settings.name} at {settings.size} of {frame.size[0]}, {settings.tokens} tokens, "
             f"{self._policy}, weights {_weights_stamp(settings)}"
         )
         self._shelf = cache.Shelf("features", about)

@@ -32,11 +32,11 @@ def fit(recipe: Recipe, folder: RunFolder, workshop: Workshop) -> dict[str, Any]
     judge = recipe.score.classifier and Judge(recipe.score.classifier)
     chosen = Classes.chosen(recipe.classes) if recipe.classes else None
     listings = [domains.list_images(spec, "source", chosen) for spec in recipe.source]
-    stored_size = recipe.augment.stored_size(size)
+    frame = recipe.augment.frame(size)
     source = (
-        domains.load_target(listings, chosen, stored_size)
+        domains.load_target(listings, chosen, frame)
         if chosen
-        else domains.load(listings, None, stored_size)
+        else domains.load(listings, None, frame)
     )
     folder.begin(source.fingerprint)
     progress.say(f"{len(source)} images at {size[0]} x {size[1]}.")

@@ -17,6 +17,7 @@ from keras_cbp.data.decoding import UnreadableImage, decode, resize
 from keras_cbp.errors import InputError, suggest
 from keras_cbp.runs import devices, outcomes, stored
 from keras_cbp.runs.batches import Runner
+from keras_cbp.settings.augmentation import Frame
 
 # A name, with its pixels or features if it is not a file.
 Item = tuple[str, np.ndarray | None]
@@ -30,7 +31,8 @@ class Deployed:
     ) -> None:
         self.description = stored.describe(run, generator=False)
         self.classes = Classes(self.description["classes"], self.description["aliases"])
-        self.size = self.description["input_size"] and tuple(self.description["input_size"])
+        size, resizing = self.description["input_size"], self.description["resize"]
+        self.frame = size and Frame(tuple(size), resizing["crop_to_aspect_ratio"])
         self.skipped: dict[str, str] = {}
         self._files = [run / "model.keras"]
         if with_baseline and (run / "baseline.keras").exists():
@@ -79,8 +81,8 @@ class Deployed:
         for name, values in items:
             try:
                 if values is None:
-                    values = decode(name, self.size)
-                examples.append(resize(values, self.size) if self.size else values)
+                    values = decode(name, self.frame)
+                examples.append(resize(values, self.frame) if self.frame else values)
                 names.append(name)
             except UnreadableImage as reason:
                 self.skipped[name] = str(reason)
@@ -88,7 +90,7 @@ class Deployed:
 
     def listed(self, spec: str, role: str) -> tuple[list[Item], dict[str, str | None]]:
         """The items at `spec`, and their labels."""
-        if not self.size:
+        if not self.frame:
             test = attributes.read_xlsa17(Path(spec)).test
             labels = [self.classes.names[index] for index in test.labels]
             vectors = test.images[np.arange(len(test))]
@@ -104,7 +106,7 @@ def predict(run: Path, images: str, out: Path, precision: str | None = None) -> 
     """Write the predictions, holding only a few batches in memory. Returns their count."""
     model = Deployed(run, precision)
     items: Iterable[Item]
-    if model.size and (folder := Path(domains.absolute(images))).is_dir():
+    if model.frame and (folder := Path(domains.absolute(images))).is_dir():
         total = sum(1 for _ in folders.find_images(folder))
         items = ((path, None) for path in folders.find_images(folder))
     else:

@@ -10,7 +10,6 @@ from keras_cbp import progress, storage
 from keras_cbp.data import attributes, cache, domains
 from keras_cbp.data.attributes import Benchmark
 from keras_cbp.data.classes import Classes
-from keras_cbp.data.decoding import Size
 from keras_cbp.data.domains import Domain
 from keras_cbp.data.images import Selection
 from keras_cbp.data.pairing import pair
@@ -20,18 +19,19 @@ from keras_cbp.runs import devices, outcomes, saving, scores
 from keras_cbp.runs.features import FrozenBackbone
 from keras_cbp.runs.folder import RunFolder
 from keras_cbp.runs.training import Workshop, train
+from keras_cbp.settings.augmentation import Frame
 from keras_cbp.settings.recipe import Recipe
 
 _HELD_OUT = 5  # One in five images of each seen class, as in xlsa17.
 
 
 def fit(recipe: Recipe, folder: RunFolder, workshop: Workshop) -> dict[str, Any]:
-    size, frozen = None, None
+    frame, frozen = None, None
     if attributes.is_xlsa17(Path(recipe.source[0])):
         data = attributes.read_xlsa17(Path(recipe.source[0]))
     else:
-        size = recipe.augment.stored_size((recipe.backbone.size,) * 2)
-        data, frozen = _own_data(recipe, size), FrozenBackbone(recipe.backbone, size)
+        frame = recipe.augment.frame((recipe.backbone.size,) * 2)
+        data, frozen = _own_data(recipe, frame), FrozenBackbone(recipe.backbone, frame)
     names, test = data.classes.names, data.test
     unseen = sorted(set(range(len(names))) - set(data.train.labels.tolist()))
     if not unseen:
@@ -74,14 +74,14 @@ def fit(recipe: Recipe, folder: RunFolder, workshop: Workshop) -> dict[str, Any]
     storage.write_json(folder / "history.json", {"model": trained.history})
     if recipe.outputs.model:
         model = trained.game.classifier()
-        if frozen and size:
-            model = saving.with_preprocessing(model, frozen.model, size, recipe.backbone.size)
+        if frozen and frame:
+            model = saving.with_preprocessing(model, frozen.model, frame, recipe.backbone.size)
         saving.save_model(model, folder / "model.keras")
     unseen_names = [names[index] for index in unseen]
     saving.describe_classifier(
         folder / "model.json",
         data.classes,
-        size,
+        frame,
         recipe.backbone,
         task="zero_shot",
         unseen=unseen_names,
@@ -113,7 +113,7 @@ def fit(recipe: Recipe, folder: RunFolder, workshop: Workshop) -> dict[str, Any]
     return metrics
 
 
-def _own_data(recipe: Recipe, size: Size) -> Benchmark:
+def _own_data(recipe: Recipe, frame: Frame) -> Benchmark:
     if not recipe.attributes:
         raise InputError(
             "Give the classes' attributes with --set attributes=FILE.csv, "
@@ -127,7 +127,7 @@ def _own_data(recipe: Recipe, size: Size) -> Benchmark:
                 f"The class '{name}' has images, but no attributes in {recipe.attributes}."
             )
     classes = Classes(described.names, pictured.aliases)
-    source = domains.load_source(listings, pictured, size)
+    source = domains.load_source(listings, pictured, frame)
     source.labels = np.array([classes.index(name) for name in pictured.names], "int32")[
         source.labels
     ]
@@ -136,7 +136,7 @@ def _own_data(recipe: Recipe, size: Size) -> Benchmark:
     withheld = np.isin(source.labels, _unseen(recipe, classes, np.unique(source.labels), random))
     if specs := recipe.test or recipe.target:
         test = domains.load_target(
-            [domains.list_images(spec, "target", classes) for spec in specs], classes, size
+            [domains.list_images(spec, "target", classes) for spec in specs], classes, frame
         )
     else:
         for label in np.unique(source.labels[~withheld]):

@@ -1,6 +1,6 @@
 """The `augment` section."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field, field_validator
 
@@ -19,7 +19,15 @@ KERAS_CV_LAYERS = (
 )  # fmt: skip
 
 
+class Frame(NamedTuple):
+    """What every image is resized to: squashed, or with its aspect kept and its ends cut off."""
+
+    size: tuple[int, int]
+    keep_aspect: bool = False
+
+
 class Augmentation(Settings):
+    keep_aspect: bool = False
     min_area: Annotated[float, Field(gt=0, le=1)] = 1.0
     flip: bool = False
     jitter: Annotated[float, Field(ge=0, lt=0.4)] = 0.0
@@ -40,12 +48,12 @@ class Augmentation(Settings):
     def draws_views(self) -> bool:
         return bool(self.min_area < 1 or self.flip or self.jitter or self.colour or self.invert)
 
-    def stored_size(self, input_size: tuple[int, int]) -> tuple[int, int]:
-        return with_margin(input_size) if self.min_area < 1 else input_size
+    def frame(self, input_size: tuple[int, int]) -> Frame:
+        return Frame(with_margin(input_size) if self.min_area < 1 else input_size, self.keep_aspect)
 
 
 def with_margin(size: tuple[int, int]) -> tuple[int, int]:
     return round(size[0] / CENTRE), round(size[1] / CENTRE)
 
 
-PHOTOS = Augmentation(min_area=0.3, flip=True)
+PHOTOS = Augmentation(keep_aspect=True, min_area=0.3, flip=True)

@@ -204,15 +204,15 @@ class WGAN(Generating):
 
 class MinMaxGenerator(Generating):
     optimizer: Optimizer = "adam"
-    learning_rate: Positive = 3e-3
+    learning_rate: Positive = 1e-3
     momentum: Rate = 0.5
-    annealing: Weight = 10.0
+    annealing: Weight = 3.0
     repeats: Count = 1
     clip: Weight = 0.0
     width: Count = 16
     accumulation: Rate = 0.0
-    ridge: Positive = 0.1
-    instance_noise: Weight = 0.2
+    ridge: Positive = 0.5
+    instance_noise: Weight = 0.3
 
 
 # For each task, a recipe's method names, with the class that `keras_cbp` exports for each.

@@ -7,6 +7,7 @@ from helpers import invoke, write_classes
 from PIL import Image
 
 from keras_cbp.data import cache, images
+from keras_cbp.settings.augmentation import Frame
 
 pytestmark = [pytest.mark.once, pytest.mark.usefixtures("empty_cache")]
 
@@ -14,7 +15,7 @@ pytestmark = [pytest.mark.once, pytest.mark.usefixtures("empty_cache")]
 def load(folder):
     """The pixels, and how many files were decoded for them."""
     with mock.patch.object(images, "decode", wraps=images.decode) as decode:
-        files = images.FileImages(sorted(map(str, folder.glob("*/*"))), (8, 8))
+        files = images.FileImages(sorted(map(str, folder.glob("*/*"))), Frame((8, 8)))
         return files[np.arange(len(files))], decode.call_count
 
 

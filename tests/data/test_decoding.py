@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from keras_cbp.data.decoding import UnreadableImage, decode
+from keras_cbp.settings.augmentation import Frame
 
 pytestmark = pytest.mark.once
 ORANGE = (200, 100, 50)
@@ -16,7 +17,7 @@ ORANGE = (200, 100, 50)
 
 def decoded(tmp_path, image, name="a.png", **options):
     image.save(tmp_path / name, **options)
-    return decode(str(tmp_path / name), (8, 8)).astype(int)
+    return decode(str(tmp_path / name), Frame((8, 8))).astype(int)
 
 
 @pytest.mark.parametrize("name", ["a.JPG", "a.png", "a.WebP", "a.bmp", "a.TIFF", "葉 ü.jpeg"])
@@ -60,7 +61,7 @@ def test_the_pixel_limit_is_applied_to_the_header(tmp_path):
     png[29:33] = struct.pack(">I", zlib.crc32(png[12:29]))
     (tmp_path / "huge.png").write_bytes(png)
     with pytest.raises(UnreadableImage, match="250 megapixels"):
-        decode(str(tmp_path / "huge.png"), (8, 8))
+        decode(str(tmp_path / "huge.png"), Frame((8, 8)))
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -77,6 +78,13 @@ def test_damaged_files_decode_or_give_a_reason(tmp_path_factory, form, place, ju
     path = tmp_path_factory.getbasetemp() / "damaged"
     path.write_bytes(whole[:place] + junk + (b"" if cut else whole[place + len(junk) :]))
     try:
-        assert decode(str(path), (8, 8)).shape == (8, 8, 3)
+        assert decode(str(path), Frame((8, 8))).shape == (8, 8, 3)
     except UnreadableImage as reason:
         assert str(reason)
+
+
+def test_keeping_the_aspect_cuts_off_the_ends(tmp_path):
+    wide = np.zeros((16, 64, 3), "uint8")
+    wide[:, 16:48] = 255
+    assert decoded(tmp_path, Image.fromarray(wide)).min() == 0
+    assert decode(str(tmp_path / "a.png"), Frame((8, 8), keep_aspect=True)).min() == 255

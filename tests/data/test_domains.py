@@ -7,18 +7,19 @@ from helpers import write_classes
 
 from keras_cbp import InputError
 from keras_cbp.data import domains
+from keras_cbp.settings.augmentation import Frame
 
 pytestmark = pytest.mark.once
-SIZE = (8, 8)
+FRAME = Frame((8, 8))
 
 
 def source(*folders, classes=None):
     listings, found = domains.list_source([str(each) for each in folders], classes)
-    return domains.load_source(listings, found, SIZE), found
+    return domains.load_source(listings, found, FRAME), found
 
 
 def target(place, classes):
-    return domains.load_target([domains.list_images(str(place), "target", classes)], classes, SIZE)
+    return domains.load_target([domains.list_images(str(place), "target", classes)], classes, FRAME)
 
 
 def named(domain, classes):

@@ -17,7 +17,7 @@ def votes(truth, spread=0.3, shares=None, steps=8):
     rows = {"labels": LABELS, "source_index": np.arange(30), "target_index": np.arange(30)}
     batch = {key: ops.convert_to_tensor(each, "int32") for key, each in rows.items()}
     inputs = [ops.convert_to_tensor(each, "float32") for each in (source, target)]
-    return [array(layer.vote(*inputs, batch, step > 0)) for step in range(steps)][-1]
+    return [array(layer.vote(*inputs, batch, step > 1)) for step in range(steps)][-1]
 
 
 @pytest.mark.parametrize("counts", [(10, 10, 10), (20, 7, 3), (15, 15, 0)])
@@ -28,5 +28,9 @@ def test_it_follows_the_clusters_whatever_their_sizes(counts):
 
 
 def test_known_shares_steer_it():
-    found = votes(LABELS, spread=5, shares=[3, 1, 0], steps=80).mean(0)
-    assert found[2] == 0 and abs(found[0] - 0.75) < 0.1
+    found = votes(LABELS, spread=1.5, shares=[3, 1, 0], steps=150).mean(0)
+    assert found[2] == 0 and abs(found[0] / found.sum() - 0.75) < 0.1
+
+
+def test_it_abstains_where_something_else_dominates_the_target():
+    assert not votes(LABELS, spread=np.array([0.3] * 3 + [10] * 5)).any()
