@@ -51,7 +51,8 @@ class DFCM(MCD):
         return -self._certainty(self.heads[0](features["target"], training=True))
 
     def _certainty(self, logits: Tensor) -> Tensor:
-        return self.adaptation_weight * ops.sqrt(ops.sum(ops.square(ops.softmax(logits))))
+        norm = ops.sqrt(ops.sum(ops.square(ops.softmax(logits))))
+        return self.adaptation_weight * self.log("certainty", norm)
 
     def combine(self, logits: list[Tensor]) -> Tensor:
         return ops.softmax(logits[1])
