@@ -1,7 +1,7 @@
 # What each term adds to the default recipe, on the four Office-31 tasks that are not saturated.
 #   keras-cbp sweep table_ablation
 extends: office31_resnet50
-backbone: {name: facebook/dinov2-small, frozen: true, precision: bfloat16}
+backbone: {name: facebook/dinov2-small, frozen: true}
 augment: {keep_aspect: true}
 method: {weight: 0.1, head_weight: 0.03, logit_temperature: 0.05}
 train: {steps: 1000, balanced: true}

@@ -11,15 +11,6 @@ from keras_cbp.runs import scores
 if TYPE_CHECKING:
     from keras_cbp.runs.inference import Evaluation
 
-_PERCENTAGES = {
-    "target_accuracy": "Target accuracy",
-    "source_only_accuracy": "Source only",
-    "mean_class_accuracy": "Mean per class",
-    "unseen_accuracy": "Unseen classes",
-    "seen_accuracy": "Seen classes",
-    "harmonic_mean": "Harmonic mean",
-}
-
 
 def finished_run(metrics: dict[str, Any], path: Path) -> None:
     if not metrics:
@@ -73,6 +64,6 @@ def evaluation(result: "Evaluation") -> None:
 
 
 def _percentages(metrics: dict[str, Any]) -> None:
-    for key, title in _PERCENTAGES.items():
+    for key, title in scores.TITLES.items():
         if metrics.get(key) is not None:
             say(f"{title:<17}{metrics[key]:.1f}%")

@@ -37,113 +37,133 @@ class Data:
     test: Domain  # The target itself, unless the data set has a test split.
 
 
+@dataclass
+class _Result:
+    trained: Trained
+    guesses: outcomes.Guesses
+    tested: np.ndarray
+    embedded: np.ndarray
+
+
 def fit(recipe: Recipe, folder: RunFolder, workshop: Workshop) -> dict[str, Any]:
     data = load_data(recipe)
-    method = _fitted_to(data, recipe)
-    frozen = FrozenBackbone(recipe.backbone, data.frame) if recipe.backbone.frozen else None
-    # The target's labels are no part of the run's identity: they never touch the result.
-    source_key = data.source.fingerprint + cache.digest(data.source.labels.tobytes())
-    folder.begin(cache.digest(f"{source_key}{data.target.fingerprint}{data.classes.names}"))
-    skipped = outcomes.write_skipped(folder, (data.source, data.target, data.test))
-
-    def rows_of(domain: Domain) -> Rows:
-        return frozen.features(domain) if frozen else domain.images
-
-    source, target = rows_of(data.source), rows_of(data.target)
-    test = target if data.test is data.target else rows_of(data.test)
-
-    def trained(name: str, settings: GameSettings, baseline_key: str | None = None) -> Trained:
-        def build() -> Any:
-            extractor = (
-                small.residual_adapter(frozen.width)
-                if frozen
-                else loading.trainable_backbone(recipe.backbone)
-            )
-            return method_class("adaptation", name)(
-                extractor, len(data.classes), **settings.model_dump()
-            )
-
-        batches = pair(
-            (source, data.source.labels),
-            None if baseline_key else target,
-            recipe.train.batch_size,
-            recipe.train.seed,
-            Augmentation() if frozen else recipe.augment,
-            recipe.train.balanced,
-        )
-        curve = outcomes.accuracy_curve(test, data.test.labels)
-        return train(build, batches, recipe, folder, workshop, curve, baseline_key)
-
-    models: dict[str, Trained] = {}
-    guesses, tested, embeddings = {}, {}, {}
-    shown = sample(len(data.source), _EMBEDDED), sample(len(data.target), _EMBEDDED)
-    plan: dict[str, tuple] = {"model": (recipe.method_name, method)}
+    settings = fitted_to(data, recipe)
+    job = _Job(recipe, data, folder, workshop)
+    results = {}
     if recipe.train.baseline:
-        settings = for_backbone(methods.SourceOnly(seed=recipe.train.seed), recipe.backbone)
-        key = repr(
+        plain = for_backbone(methods.SourceOnly(seed=recipe.train.seed), recipe.backbone)
+        results["baseline"] = job.result("baseline", "source_only", plain)
+    results["model"] = job.result("model", recipe.method_name, settings)
+    return job.conclude(results) if devices.is_first_host() else {}
+
+
+class _Job:
+    def __init__(self, recipe: Recipe, data: Data, folder: RunFolder, workshop: Workshop) -> None:
+        self.recipe, self.data, self.folder, self.workshop = recipe, data, folder, workshop
+        self.frozen = (
+            FrozenBackbone(recipe.backbone, data.frame) if recipe.backbone.frozen else None
+        )
+        # The target's labels are no part of the run's identity: they never touch the result.
+        source_key = data.source.fingerprint + cache.digest(data.source.labels.tobytes())
+        folder.begin(cache.digest(f"{source_key}{data.target.fingerprint}{data.classes.names}"))
+        self.skipped = outcomes.write_skipped(folder, (data.source, data.target, data.test))
+        self.baseline_key = repr(
             (source_key, data.test.fingerprint, recipe.backbone, recipe.augment, recipe.train)
         )
-        plan = {"baseline": ("source_only", settings, key)} | plan
-    for role, arguments in plan.items():
-        models[role] = trained(*arguments)
+        self.source, self.target = self._rows(data.source), self._rows(data.target)
+        self.test = self.target if data.test is data.target else self._rows(data.test)
+        self.shown = [sample(len(rows), _EMBEDDED) for rows in (self.source, self.target)]
+
+    def _rows(self, domain: Domain) -> Rows:
+        return self.frozen.features(domain) if self.frozen else domain.images
+
+    def result(self, role: str, name: str, settings: GameSettings) -> Any:
+        """Train one model, and take what is needed of it before a sweep reuses it."""
+        trained = self._train(name, settings, is_baseline=role == "baseline")
         if not devices.is_first_host():
-            continue
-        # At once, because a sweep may reuse this very model for the next role.
-        game = models[role].game
-        guesses[role] = outcomes.guess(game, target)
-        tested[role] = (guesses[role] if test is target else outcomes.guess(game, test)).classes
-        embeddings[role] = np.concatenate(
-            [outcomes.embed(game, *each) for each in zip((source, target), shown, strict=True)]
-        )
+            return None
+        game, recipe = trained.game, self.recipe
         if recipe.outputs.model:
-            backbone = frozen.model if frozen else None
+            backbone = self.frozen.model if self.frozen else None
             whole = saving.with_preprocessing(
-                game.classifier(), backbone, data.frame, recipe.backbone.size
+                game.classifier(), backbone, self.data.frame, recipe.backbone.size
             )
-            saving.save_model(whole, folder / f"{role}.keras")
-    if not devices.is_first_host():
-        return {}
+            saving.save_model(whole, self.folder / f"{role}.keras")
+        guesses = outcomes.guess(game, self.target)
+        tested = guesses if self.test is self.target else outcomes.guess(game, self.test)
+        samples = zip((self.source, self.target), self.shown, strict=True)
+        embedded = np.concatenate([outcomes.embed(game, *each) for each in samples])
+        return _Result(trained, guesses, tested.classes, embedded)
 
-    names = data.classes.names
-    saving.describe_classifier(folder / "model.json", data.classes, data.frame, recipe.backbone)
-    outcomes.record(folder, data.target.names, guesses["model"], names)
-    outcomes.write_audit(folder, data.target)
-    storage.write_json(
-        folder / "history.json", {role: each.history for role, each in models.items()}
-    )
-    with storage.atomic(folder / "embeddings.npz") as partial:
-        np.savez(
-            partial, allow_pickle=False, source_labels=data.source.labels[shown[0]], **embeddings
+    def _train(self, name: str, settings: GameSettings, is_baseline: bool) -> Trained:
+        recipe, data = self.recipe, self.data
+
+        def build() -> Any:
+            if self.frozen:
+                extractor = small.residual_adapter(self.frozen.width)
+            else:
+                extractor = loading.trainable_backbone(recipe.backbone)
+            method = method_class("adaptation", name)
+            return method(extractor, len(data.classes), **settings.model_dump())
+
+        batches = pair(
+            (self.source, data.source.labels),
+            None if is_baseline else self.target,
+            recipe.train.batch_size,
+            recipe.train.seed,
+            Augmentation() if self.frozen else recipe.augment,
+            recipe.train.balanced,
         )
-    baseline = guesses["baseline"].classes if "baseline" in guesses else None
-    by_class = {
-        role: scores.per_class(each, data.test.labels, names) for role, each in tested.items()
-    }
-    metrics = {
-        "target_accuracy": scores.accuracy(tested["model"], data.test.labels),
-        "source_only_accuracy": None
-        if baseline is None
-        else scores.accuracy(tested["baseline"], data.test.labels),
-        "mean_class_accuracy": scores.mean(by_class["model"].values()),
-        "source_only_mean_class_accuracy": scores.mean(by_class.get("baseline", {}).values()),
-        "class_accuracy": by_class["model"],
-        "collapse": scores.collapse(guesses["model"].classes, baseline, len(names)),
-        "source_images": len(data.source),
-        "target_images": len(data.target),
-        "scored_images": int(np.sum(data.test.labels >= 0)),
-        "skipped_images": skipped,
-        "seconds_per_step": models["model"].seconds_per_step,
-    }
-    if recipe.outputs.report:
-        from keras_cbp.runs import report
+        curve = outcomes.accuracy_curve(self.test, data.test.labels)
+        key = self.baseline_key if is_baseline else None
+        return train(build, batches, recipe, self.folder, self.workshop, curve, key)
 
-        report.of_classifier(
-            folder, recipe, metrics, names, data.target, guesses, data.test.labels, tested
+    def conclude(self, results: dict[str, _Result]) -> dict[str, Any]:
+        """Write the evidence, and return the metrics."""
+        data, folder, names = self.data, self.folder, self.data.classes.names
+        saving.describe_classifier(
+            folder / "model.json", data.classes, data.frame, self.recipe.backbone
         )
-    return metrics
+        outcomes.record(folder, data.target.names, results["model"].guesses, names)
+        outcomes.write_audit(folder, data.target)
+        histories = {role: each.trained.history for role, each in results.items()}
+        storage.write_json(folder / "history.json", histories)
+        with storage.atomic(folder / "embeddings.npz") as partial:
+            embedded = {role: each.embedded for role, each in results.items()}
+            labels = data.source.labels[self.shown[0]]
+            np.savez(partial, allow_pickle=False, source_labels=labels, **embedded)
+        metrics = self._metrics(results["model"], results.get("baseline"))
+        if self.recipe.outputs.report:
+            from keras_cbp.runs import report
+
+            guesses = {role: each.guesses for role, each in results.items()}
+            tested = {role: each.tested for role, each in results.items()}
+            report.of_classifier(
+                folder, self.recipe, metrics, names, data.target, guesses, data.test.labels, tested
+            )
+        return metrics
+
+    def _metrics(self, model: _Result, baseline: _Result | None) -> dict[str, Any]:
+        labels, names = self.data.test.labels, self.data.classes.names
+        by_class = scores.per_class(model.tested, labels, names)
+        before = scores.per_class(baseline.tested, labels, names) if baseline else {}
+        unadapted = baseline.guesses.classes if baseline else None
+        return {
+            "target_accuracy": scores.accuracy(model.tested, labels),
+            "source_only_accuracy": baseline and scores.accuracy(baseline.tested, labels),
+            "mean_class_accuracy": scores.mean(by_class.values()),
+            "source_only_mean_class_accuracy": scores.mean(before.values()),
+            "class_accuracy": by_class,
+            "collapse": scores.collapse(model.guesses.classes, unadapted, len(names)),
+            "source_images": len(self.source),
+            "target_images": len(self.target),
+            "scored_images": int(np.sum(labels >= 0)),
+            "skipped_images": self.skipped,
+            "seconds_per_step": model.trained.seconds_per_step,
+        }
 
 
-def _fitted_to(data: Data, recipe: Recipe) -> GameSettings:
+def fitted_to(data: Data, recipe: Recipe) -> GameSettings:
     """The method's settings, with those that depend on the data."""
     method: Any = recipe.method
     changes: dict[str, Any] = {}

@@ -18,14 +18,6 @@ from keras_cbp.settings.recipe import Recipe
 
 _THUMBNAILS = 18
 _ROLES = {"model": "adapted", "baseline": "source only"}
-_FIGURES = {
-    "target_accuracy": "Accuracy",
-    "source_only_accuracy": "Source-only accuracy",
-    "mean_class_accuracy": "Mean per class",
-    "unseen_accuracy": "Unseen classes",
-    "seen_accuracy": "Seen classes",
-    "harmonic_mean": "Harmonic mean",
-}
 
 
 def of_classifier(
@@ -42,7 +34,7 @@ def of_classifier(
     content: dict[str, Any] = {
         "figures": {
             title: f"{metrics[key]:.1f}%"
-            for key, title in _FIGURES.items()
+            for key, title in scores.TITLES.items()
             if metrics.get(key) is not None
         },
         "roles": [_ROLES[role] for role in sorted(guesses, reverse=True)],

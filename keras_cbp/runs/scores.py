@@ -5,6 +5,15 @@ from typing import Any
 
 import numpy as np
 
+TITLES = {
+    "target_accuracy": "Target accuracy",
+    "source_only_accuracy": "Source only",
+    "mean_class_accuracy": "Mean per class",
+    "unseen_accuracy": "Unseen classes",
+    "seen_accuracy": "Seen classes",
+    "harmonic_mean": "Harmonic mean",
+}
+
 _Z = 1.959964  # 95%
 _SIGNIFICANCE = 0.05
 

@@ -1,5 +1,6 @@
 import json
 import shutil
+from contextlib import nullcontext
 from pathlib import Path
 from unittest import mock
 
@@ -14,7 +15,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import keras_cbp
 from keras_cbp import InputError
 from keras_cbp.backbones import loading
-from keras_cbp.runs import scores
+from keras_cbp.runs import adaptation, scores
+from keras_cbp.runs.fitting import plan
 from keras_cbp.runs.folder import locked
 
 
@@ -167,3 +169,24 @@ def test_collapse_is_detected_and_a_long_tail_is_not():
     assert scores.collapse(even % 4, even, 31) and scores.collapse(even * 0, None, 2)
     assert scores.collapse(even % 12, even, 31)
     assert not scores.collapse(even, even, 31) and not scores.collapse(tail, tail, 31)
+
+
+@pytest.mark.once
+def test_known_shares_go_by_name(photos):
+    data = adaptation.load_data(
+        recipe := plan(None, photos / "lab", photos / "flat", None, helpers.TINY)[0]
+    )
+    for shares, expected in (
+        ({"RUST": 3, "healthy": 1}, [1, 3]),
+        ({"rust": 1}, "lacks 'healthy'"),
+        ({"rsut": 1}, "Did you mean 'rust'"),
+    ):
+        with (
+            nullcontext()
+            if isinstance(expected, list)
+            else pytest.raises(InputError, match=expected)
+        ):
+            settings = adaptation.fitted_to(
+                data, recipe.model_copy(update={"target_shares": shares})
+            )
+            assert settings.target_shares == expected
