@@ -1,6 +1,6 @@
 """Times the product beside its peers on Office-31's files, and prints the tables of docs/speed.md.
 
-    pip install '.[torch]' skada skorch
+    pip install '.[torch]' skada skorch pandas
     python benchmarks/speed.py data/office31          # on a CPU
     python benchmarks/speed.py data/office31 --gpu    # with the cuda extra too
 
@@ -47,7 +47,7 @@ def table(title, rates):
 class Bench:
     def __init__(self, office31, gpu, scratch):
         self.source, self.target, self.gpu = office31 / "amazon", office31 / "webcam", gpu
-        self.scratch, self.steps = scratch, 300 if gpu else 3
+        self.scratch, self.steps = scratch, 300 if gpu else 2
 
     def fit(self, recipe, name, *settings, backend=None):
         options = [part for setting in settings for part in ("--set", setting)]
@@ -73,14 +73,15 @@ class Bench:
     def training(self):
         rates = {"PyTorch float32 DANN, DataLoader": self.peer("plain")}
         rates["the same in bfloat16, channels last"] = self.peer("tuned")
-        if find_spec("skada"):
-            rates["skada DANN, images in memory"] = self.peer("skada_dann")
-            rates["skada DeepCoral, images in memory"] = self.peer("skada_coral")
         rates["CBPUDA, `fit office31_resnet50`"] = self.from_cli("office31_resnet50")
         rates["CBPUDA, `model.fit`"] = self.own("fit", self.source, self.target, self.steps)
         if self.gpu:
             rates["CBPUDA, `fit office31_fast`"] = self.from_cli("office31_fast")
             rates["CBPUDA, `--backend torch`"] = self.from_cli("office31_resnet50", "torch")
+        if find_spec("skada"):
+            rates["skada DANN, images in memory"] = self.peer("skada_dann")
+        if find_spec("skada") and self.gpu:
+            rates["skada DeepCoral, images in memory"] = self.peer("skada_coral")
         table("Fine-tuning ResNet-50", rates)
 
     def predicting(self):

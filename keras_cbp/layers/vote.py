@@ -108,7 +108,7 @@ class NeighbourVote(keras.layers.Layer):
         return ops.softmax(cosines / _TEMPERATURE + self.bias.value + self._prior())
 
     def _by_neighbours(self, points: Tensor, own: Tensor) -> Tensor:
-        cosines = ops.matmul(points, ops.transpose(self.vectors.value))
+        cosines = ops.transpose(ops.matmul(self.vectors.value, ops.transpose(points)))
         usable = ops.logical_and(
             ops.sum(self.votes.value, axis=1) > 0,
             ops.not_equal(own[:, None], ops.arange(2 * self.size)),

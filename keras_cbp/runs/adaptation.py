@@ -1,7 +1,9 @@
 """The main job: a labelled source and an unlabelled target, to a classifier and its evidence."""
 
 import math
+import threading
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -50,6 +52,9 @@ def fit(recipe: Recipe, folder: RunFolder, workshop: Workshop) -> dict[str, Any]
     settings = fitted_to(data, recipe)
     job = _Job(recipe, data, folder, workshop)
     results = {}
+    if recipe.outputs.report:
+        # Training on features leaves a core idle, and the report's import takes a second.
+        threading.Thread(target=import_module, args=["sklearn.manifold"]).start()
     if recipe.train.baseline:
         plain = for_backbone(methods.SourceOnly(seed=recipe.train.seed), recipe.backbone)
         results["baseline"] = job.result("baseline", "source_only", plain)

@@ -19,8 +19,8 @@ class Runner:
 
     def __init__(self, model: keras.Model, example_shape: tuple[int, ...]) -> None:
         self._predict = adapter().predictor(model, rewriting.is_transformer(model))
-        # On a CPU, batches that fit its cache are faster than large ones.
-        values = 3 * 10**7 if adapter().gpu() else 10**6
+        # A CPU gains nothing from more than about 16 photos at a time.
+        values = 3 * 10**7 if adapter().gpu() else 3 * 10**6
         self.batch_size = int(np.clip(values // math.prod(example_shape), 1, 256))
 
     def __call__(self, examples: np.ndarray) -> Any:
