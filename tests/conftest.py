@@ -6,6 +6,8 @@ from hypothesis import settings
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 # Tests run side by side, and idle OpenMP threads spin.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# The models are so small that compiling takes longer than running.
+os.environ.setdefault("JAX_DISABLE_MOST_OPTIMIZATIONS", "1")
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
 

@@ -6,7 +6,6 @@ import pytest
 from helpers import blobs, values
 
 import keras_cbp
-from keras_cbp.engine.step import Step
 from keras_cbp.methods.catalogue import method_class
 from keras_cbp.settings.methods import METHODS
 
@@ -80,14 +79,9 @@ def test_it_trains_saves_loads_resumes_and_predicts(task, name, tmp_path):
 
 
 @pytest.mark.parametrize(("task", "name"), [each for each in ALL if each[1] != "sae"])
-def test_each_phase_moves_its_own_variables_alone(task, name):
+def test_each_phase_moves_its_own_variables_alone(task, name, monkeypatch):
     model, data, _ = tiny(task, name)
     model.compile()
-    model.open(data)
-    model.total_steps.assign(100)
-    batch = model.prepare(
-        {key: keras.ops.convert_to_tensor(each) for key, each in data.batch(0).items()}
-    )
     players = model.variables_by_player()
     assert sorted(id(v) for each in players.values() for v in each) == sorted(
         map(id, model.trainable_weights)
@@ -95,6 +89,8 @@ def test_each_phase_moves_its_own_variables_alone(task, name):
     for phase in model.phases():
         model.step.assign(int(100 * np.mean(phase.during or (0, 1))))
         before = {player: values(variables) for player, variables in players.items()}
-        Step(model, batch).play([phase])
+        monkeypatch.setattr(type(model), "phases", lambda self, phase=phase: [phase])
+        model.make_train_function(force=True)
+        model.fit(data, steps_per_epoch=1, total_steps=100, verbose=0)
         moved = {p for p in players if not all(map(np.array_equal, before[p], values(players[p])))}
         assert moved == set(phase.players), phase.name

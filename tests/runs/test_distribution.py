@@ -5,7 +5,7 @@ import subprocess
 import keras
 import numpy as np
 import pytest
-from helpers import TINY, checkpoint, command, invoke, run
+from helpers import TINY, checkpoint, command, invoke
 
 ON_JAX = keras.backend.backend() == "jax"
 SETTINGS = TINY | {"train.steps": 4, "augment.jitter": 0.1, "train.distributed": True}
@@ -47,7 +47,8 @@ def test_it_matches_one_device(photos, tmp_path, hosts, settings):
         for number, env in enumerate(hosts())
     ]  # fmt: skip
     try:
-        alone = run(photos, tmp_path / "alone", settings | {"train.distributed": False})
+        alone = tmp_path / "alone"
+        invoke(*arguments(photos, alone), settings=settings | {"train.distributed": False})
         for process in processes:
             assert "on 2 devices" in process.communicate(timeout=200)[0] and process.returncode == 0
     finally:
