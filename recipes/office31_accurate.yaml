@@ -1,0 +1,4 @@
+# The accurate recipe on the six Office-31 tasks.
+#   keras-cbp sweep office31_accurate
+extends: office31_default
+backbone: {name: facebook/dinov2-base, tokens: class_and_patches}
