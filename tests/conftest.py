@@ -27,6 +27,14 @@ def own_cache(tmp_path_factory):
     os.environ["KERAS_CBP_CACHE"] = str(tmp_path_factory.mktemp("cache"))
 
 
+@pytest.fixture(autouse=True)
+def fresh_names():
+    """Layer names can decide the order of a sum, so they must not depend on earlier tests."""
+    import keras
+
+    keras.backend.clear_session(free_memory=False)
+
+
 @pytest.fixture
 def empty_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("KERAS_CBP_CACHE", str(tmp_path / "cache"))
@@ -44,7 +52,9 @@ def photos(tmp_path_factory):
 def finished(photos, tmp_path_factory):
     """A whole run on those photos."""
     import helpers
+    import keras
 
+    keras.backend.clear_session(free_memory=False)
     out = tmp_path_factory.mktemp("runs") / "finished"
     return helpers.run(photos, out, {"outputs.report": True, "train.baseline": True})
 

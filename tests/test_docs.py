@@ -4,6 +4,7 @@ import doctest
 import re
 import shlex
 import shutil
+from functools import wraps
 from pathlib import Path
 
 import keras
@@ -35,7 +36,9 @@ def workplace(photos, tmp_path, monkeypatch):
         return fit(model, data, **options | {"epochs": 1, "steps_per_epoch": 2, "verbose": 0})
 
     monkeypatch.setattr(Game, "fit", brief)
-    monkeypatch.setattr(keras_cbp, "load_backbone", lambda name, **_: load("small_cnn", filters=4))
+    monkeypatch.setattr(
+        keras_cbp, "load_backbone", wraps(load)(lambda name, **_: load("small_cnn", filters=4))
+    )
 
 
 def run_command(line):

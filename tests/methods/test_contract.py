@@ -62,7 +62,9 @@ def test_it_trains_saves_loads_resumes_and_predicts(task, name, tmp_path):
     assert loaded.settings == model.settings
     for each in (model, loaded):
         each.fit(data, steps_per_epoch=2, verbose=0)
-    assert all(map(np.array_equal, values(model.weights), values(loaded.weights)))
+    # TensorFlow orders some sums by the layers' names, which differ between the two.
+    for own, other in zip(values(model.weights), values(loaded.weights), strict=True):
+        assert np.allclose(own, other, rtol=1e-5, atol=1e-6)
 
     predicted = loaded.predict(inputs, verbose=0)
     assert np.abs(predicted - start).max() > 1e-6

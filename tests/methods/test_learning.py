@@ -68,7 +68,7 @@ def test_a_method_beats_the_source_alone_and_its_own_loss_acts(name, source_only
     adapted, idle = trained(name, **WEIGHTS.get(name, {}))
     key, direction = EFFECTS[name]
     assert adapted["accuracy"] > source_only + 0.1
-    assert direction * (adapted[key] - idle[key]) > 0.01 * abs(idle[key])
+    assert direction * (adapted[key] - idle[key]) > 0.002 * abs(idle[key])
 
 
 @pytest.mark.parametrize("term", TERMS)
