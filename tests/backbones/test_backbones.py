@@ -15,9 +15,10 @@ IMAGES = np.stack([stripes(label, RANDOM, 28) for label in LABELS])
 
 
 def with_lived_in_statistics(model):
+    random = np.random.default_rng(0)
     for weight in model.weights:
         if weight.name in ("moving_mean", "moving_variance", "gamma", "beta"):
-            weight.assign(RANDOM.uniform(0.5, 1.5, weight.shape))
+            weight.assign(random.uniform(0.5, 1.5, weight.shape))
     return model
 
 

@@ -71,12 +71,14 @@ def test_given_optimisers_are_used_and_survive_saving(tmp_path):
 
 
 def test_one_optimiser_serves_all_players_and_a_frozen_backbone_stands_still():
+    keras.utils.set_random_seed(0)
     backbone = dense_backbone(normalise=True)
     backbone.trainable = False
     before = values(backbone.weights)
-    model = fitted(keras_cbp.CBPUDA(backbone, 3, width=8), steps=60, optimizer="adam")
+    model = fitted(keras_cbp.CBPUDA(backbone, 3, width=8), steps=20, optimizer="adam", epochs=3)
     assert all(map(np.array_equal, before, values(backbone.weights)))
-    assert model.history.history["classification"][0] < 2 * np.log(3) + 3
+    errors = model.history.history["classification"]
+    assert errors[-1] < errors[0] and type(model.optimizer.of("heads")).__name__ == "Adam"
 
 
 def test_averaged_weights_are_taken_at_the_end():

@@ -5,14 +5,14 @@ from keras import ops
 
 from keras_cbp.layers.vote import NeighbourVote
 
-RANDOM = np.random.default_rng(0)
 CENTRES = 3 * np.eye(3, 8)
 LABELS = np.arange(30) % 3
 
 
 def votes(truth, spread=0.3, shares=None, steps=8):
-    source = CENTRES[LABELS] + RANDOM.normal(0, 0.3, (30, 8))
-    target = CENTRES[truth] + RANDOM.normal(0, spread, (30, 8)) + np.eye(8)[5]
+    random = np.random.default_rng(0)
+    source = CENTRES[LABELS] + random.normal(0, 0.3, (30, 8))
+    target = CENTRES[truth] + random.normal(0, spread, (30, 8)) + np.eye(8)[5]
     layer = NeighbourVote(8, 3, 32, shares)
     rows = {"labels": LABELS, "source_index": np.arange(30), "target_index": np.arange(30)}
     batch = {key: ops.convert_to_tensor(each, "int32") for key, each in rows.items()}

@@ -101,7 +101,7 @@ def test_gaussian_kl_is_the_mean_of_both_directions():
         return (np.trace(inverse @ ca) + shift @ inverse @ shift - 4 + volumes) / 2
 
     assert close(kl(S, T), (one_way(S, T) + one_way(T, S)) / 2)
-    mixing = (np.eye(4) + 0.3 * RANDOM.normal(size=(4, 4))).astype("float32")
+    mixing = (np.eye(4) + 0.3 * np.random.default_rng(1).normal(size=(4, 4))).astype("float32")
     assert np.isclose(array(kl(S @ mixing, T @ mixing)), array(kl(S, T)), rtol=1e-3)
 
 
