@@ -1,6 +1,6 @@
 # Every method on two digit tasks, with a small CNN at 16 x 16.
 #   keras-cbp sweep table_digits
-# Each weight is the best of three that benchmarks/tune_methods.py tried.
+# Each weight is the best of three that benchmarks/tune_methods.py tried; min shares minmax's.
 source: data/digits/usps.npz
 target: data/digits/mnist.npz
 data_help: >-
