@@ -29,13 +29,7 @@ class DFCM(MCD):
             Phase("joint", (EXTRACTOR, "doubter", "believer"), self.joint_loss),
             Phase("believer", ("believer",), lambda *inputs: self._head_loss(1, -1, *inputs)),
             Phase("doubter", ("doubter",), lambda *inputs: self._head_loss(0, +1, *inputs)),
-            Phase(
-                "extractor",
-                (EXTRACTOR,),
-                self.extractor_loss,
-                self.settings.repeats,
-                reads=("target",),
-            ),
+            self.extractor_phase(),
         ]
 
     def joint_loss(self, features: Tensors, batch: Tensors) -> Tensor:

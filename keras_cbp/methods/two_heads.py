@@ -36,14 +36,12 @@ class TwoHeads(Method):
         return [
             Phase("joint", (EXTRACTOR, "heads"), self.joint_loss),
             Phase("heads", ("heads",), self.heads_loss),
-            Phase(
-                "extractor",
-                (EXTRACTOR,),
-                self.extractor_loss,
-                self.settings.repeats,
-                reads=("target",),
-            ),
+            self.extractor_phase(),
         ]
+
+    def extractor_phase(self) -> Phase:
+        repeats = self.settings.repeats
+        return Phase("extractor", (EXTRACTOR,), self.extractor_loss, repeats, reads=("target",))
 
     def joint_loss(self, features: Tensors, batch: Tensors) -> Tensor:
         return self.supervised(features, batch)[0]
