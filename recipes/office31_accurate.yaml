@@ -1,4 +1,4 @@
 # The accurate recipe on the six Office-31 tasks.
 #   keras-cbp sweep office31_accurate
 extends: office31_default
-backbone: {name: facebook/dinov2-base, tokens: class_and_patches}
+backbone: {name: google/siglip2-base-patch16-224}

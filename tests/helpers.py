@@ -71,7 +71,43 @@ def write_presets(root):
     }  # fmt: skip
     for name, backbone in backbones.items():
         backbone.save_to_preset(str(root / name))
-    return {name: str(root / name) for name in backbones}
+    write_siglip(root / "siglip")
+    return {name: str(root / name) for name in (*backbones, "siglip")}
+
+
+def write_siglip(folder):
+    """A tiny random model in Hugging Face's layout, for images of 28 pixels."""
+    from safetensors.numpy import save_file
+
+    layers = {"embeddings.patch_embedding": (16, 3, 7, 7), "head.attention.out_proj": (16, 16)}
+    layers |= {"post_layernorm": (16,), "head.layernorm": (16,)}
+    blocks = ("encoder.layers.0", "encoder.layers.1")
+    for block in blocks:
+        layers |= {f"{block}.self_attn.{part}_proj": (16, 16) for part in ("q", "k", "v", "out")}
+        layers |= {f"{block}.layer_norm{number}": (16,) for number in (1, 2)}
+    for block in (*blocks, "head"):
+        layers |= {f"{block}.mlp.fc1": (32, 16), f"{block}.mlp.fc2": (16, 32)}
+    shapes = {"embeddings.position_embedding.weight": (16, 16), "head.probe": (1, 1, 16)}
+    shapes |= {"head.attention.in_proj_weight": (48, 16), "head.attention.in_proj_bias": (48,)}
+    for name, shape in layers.items():
+        shapes |= {f"{name}.weight": shape, f"{name}.bias": shape[:1]}
+    random = np.random.default_rng(0)
+    folder.mkdir()
+    save_file(
+        {
+            f"vision_model.{k}": random.normal(0, 0.4, v).astype("float32")
+            for k, v in shapes.items()
+        },
+        folder / "model.safetensors",
+    )
+    vision = {"patch_size": 7, "hidden_size": 16, "intermediate_size": 32}
+    vision |= {"num_hidden_layers": 2, "num_attention_heads": 2}
+    files = {
+        "config.json": {"model_type": "siglip", "vision_config": vision},
+        "preprocessor_config.json": {"image_mean": [0.5] * 3, "image_std": [0.5] * 3},
+    }
+    for name, content in files.items():
+        (folder / name).write_text(json.dumps(content))
 
 
 def run(photos, out, settings=None, target="field", **kwargs):

@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import keras
+from safetensors import SafetensorError
 
+from keras_cbp.backbones import siglip
 from keras_cbp.errors import InputError
 from keras_cbp.settings.backbone import UNTRAINED_RESNETS
 
@@ -29,16 +31,12 @@ def from_preset(name: str, size: int, pretrained: bool) -> Network:
         return _normalised(_untrained_resnet(blocks, size), *_IMAGENET)
     folder = preset_folder(name, pretrained)
     try:
-        model = keras_hub.models.Backbone.from_preset(
-            str(folder), load_weights=pretrained, image_shape=(size, size, 3), dtype="float32"
-        )
-    except (ValueError, TypeError, FileNotFoundError) as error:
+        model = _read(folder, size, pretrained)
+    except (ValueError, TypeError, FileNotFoundError, SafetensorError) as error:
         raise InputError(
-            f"keras-hub cannot load '{name}' for images of {size} pixels: {error}\n"
-            "ResNets from timm, DINOv2 and ViT are supported."
+            f"The backbone '{name}' cannot be loaded for images of {size} pixels: {error}\n"
+            "DINOv2, SigLIP, ViT and ResNets from timm are supported."
         ) from error
-    if isinstance(model, keras_hub.models.DINOV2Backbone):
-        model = _with_fixed_positions(model)
     if (description := folder / "preprocessor_config.json").exists():
         config = json.loads(description.read_text())
         return _normalised(model, config["image_mean"], config["image_std"])
@@ -51,6 +49,19 @@ def from_preset(name: str, size: int, pretrained: bool) -> Network:
         is_vit = isinstance(model, keras_hub.models.ViTBackbone)
         return _normalised(model, *(([0.5] * 3, [0.5] * 3) if is_vit else _IMAGENET))
     return Network(model, converter.scale or 1.0, converter.offset or 0.0)
+
+
+def _read(folder: Path, size: int, pretrained: bool) -> keras.Model:
+    import keras_hub
+
+    config = json.loads((folder / "config.json").read_bytes())
+    if config.get("model_type") == "siglip":
+        return siglip.image_encoder(folder, config, size, pretrained)
+    model = keras_hub.models.Backbone.from_preset(
+        str(folder), load_weights=pretrained, image_shape=(size, size, 3), dtype="float32"
+    )
+    is_dinov2 = isinstance(model, keras_hub.models.DINOV2Backbone)
+    return _with_fixed_positions(model) if is_dinov2 else model
 
 
 def from_keras_cv(name: str, size: int, pretrained: bool) -> Network:

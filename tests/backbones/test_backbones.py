@@ -74,7 +74,7 @@ def test_folding_keeps_the_outputs(presets, policy, tolerance):
     assert np.abs(found - expected).max() < tolerance * np.abs(expected).max()
 
 
-@pytest.mark.parametrize("name", ["resnet", "dinov2"])
+@pytest.mark.parametrize("name", ["resnet", "dinov2", "siglip"])
 def test_fine_tuning_in_bfloat16_survives_saving(presets, name, tmp_path):
     backbone = load_backbone(presets[name], image_size=28, precision="bfloat16", frozen_stages=1)
     model = keras_cbp.CBPUDA(backbone, 2, width=8, negatives=16, extractor_rate=0.1)

@@ -46,7 +46,7 @@ for run in sys.argv[1:]:
 
 def test_exports(photos, presets, tmp_path, monkeypatch):
     runs = []
-    for name, frozen in (("resnet", False), ("dinov2", True)):
+    for name, frozen in (("resnet", False), ("dinov2", True), ("siglip", True)):
         backbone = {"name": presets[name], "frozen": frozen, "image_size": 28}
         runs.append(run(photos, tmp_path / name, {"backbone": backbone, "train.steps": 10}))
         invoke(
