@@ -26,12 +26,19 @@ class CoupledSGD(keras.optimizers.Optimizer):
             super().build(variables)
             self.velocities = self.add_optimizer_variables(variables, "velocity")
 
+    def apply(self, grads: list[Tensor], trainable_variables: list[keras.Variable]) -> None:
+        """Takes all the variables that it was built with, in their order."""
+        self.build(trainable_variables)
+        steps = []
+        for velocity, gradient, weight in zip(
+            self.velocities, grads, trainable_variables, strict=True
+        ):
+            steps.append(self.momentum * velocity.value + gradient + self.penalty * weight.value)
+            self.assign(velocity, steps[-1])
+        super().apply(steps, trainable_variables)
+
     def update_step(self, gradient: Tensor, variable: Any, learning_rate: Tensor) -> None:
-        velocity = self.velocities[self._get_variable_index(variable)]
-        weight = ops.convert_to_tensor(variable)
-        step = self.momentum * velocity.value + gradient + self.penalty * weight
-        self.assign(velocity, step)
-        self.assign_sub(variable, step * ops.cast(learning_rate, variable.dtype))
+        self.assign_sub(variable, gradient * ops.cast(learning_rate, variable.dtype))
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {"momentum": self.momentum, "penalty": self.penalty}
