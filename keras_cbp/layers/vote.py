@@ -1,5 +1,7 @@
 """Pseudo-labels from the features' own geometry, independent of any head."""
 
+from typing import Any
+
 import keras
 import numpy as np
 from keras import ops
@@ -18,6 +20,9 @@ _SETTLED = 3.0  # So many target images earn a class half of the target's say in
 _CLOSENESS = (0.45, 0.55)
 _TRUST_RATE = 0.1
 _BIAS_RATE = 0.05
+_PROBE_RATE = 20.0  # Its inputs are unit vectors, so its weights must grow large.
+_PROBE_DECAY = 0.999
+_PROBE_SAY = 0.5  # The power of its probabilities. It knows only the source, and is overconfident.
 _NEVER = -1e4
 
 
@@ -27,6 +32,9 @@ class NeighbourVote(keras.layers.Layer):
     Each domain has `size` slots, addressed by image index. Source images vote with their true
     labels, which keeps a target that hardly differs from the source at the source's accuracy.
     Nothing presumes balanced classes, unless `shares` gives the target's class shares.
+
+    Nearness weighs all directions alike, though few may tell the classes apart. So the vote is
+    multiplied by that of a linear probe, which learns from the source's labels alone.
 
     In a target far from every class, neighbours share a background or a lighting rather than a
     class. There the vote abstains.
@@ -48,7 +56,13 @@ class NeighbourVote(keras.layers.Layer):
         )
         self.bias, self.closeness = state("bias", classes), state("closeness", 2)
         self.means, self.batches = state("means", 2, width), state("batches")
+        self.probe = state("probe", width, classes)
         self.built = True
+
+    def load_own_variables(self, store: Any) -> None:
+        """Early files end before the probe, which then learns anew."""
+        for index, variable in enumerate(self.weights[: len(store.keys())]):
+            variable.assign(store[str(index)])
 
     def vote(
         self, source: Tensor, target: Tensor, batch: dict[str, Tensor], remember: Tensor
@@ -67,7 +81,8 @@ class NeighbourVote(keras.layers.Layer):
         by_centre = self._by_centre(points[1])
         by_neighbours = self._by_neighbours(points[1], slots[count:])
         votes = (1 - _NEIGHBOUR_SHARE) * by_centre + _NEIGHBOUR_SHARE * by_neighbours
-        votes = _normalised(votes * ops.exp(self.bias.value + self._prior()))
+        by_probe = _PROBE_SAY * self._by_probe(points, truth)
+        votes = ops.softmax(ops.log(votes + 1e-20) + by_probe + self.bias.value + self._prior())
         sharpened = _normalised(ops.square(votes))
 
         kept = ops.cast(remember, "float32")
@@ -106,6 +121,14 @@ class NeighbourVote(keras.layers.Layer):
         say = 0.5 * images / (images + _SETTLED)
         cosines = ops.matmul(points, ops.transpose(unit((1 - say) * centres[0] + say * centres[1])))
         return ops.softmax(cosines / _TEMPERATURE + self.bias.value + self._prior())
+
+    def _by_probe(self, points: Tensor, truth: Tensor) -> Tensor:
+        """One step of logistic regression on the source, and then the target's logits."""
+        errors = truth - ops.softmax(ops.matmul(points[0], self.probe.value))
+        step = ops.matmul(ops.transpose(points[0]), errors) / truth.shape[0]
+        probe = _PROBE_DECAY * self.probe.value + _PROBE_RATE * step
+        self.probe.assign(probe)
+        return ops.matmul(points[1], probe)
 
     def _by_neighbours(self, points: Tensor, own: Tensor) -> Tensor:
         cosines = ops.transpose(ops.matmul(self.vectors.value, ops.transpose(points)))

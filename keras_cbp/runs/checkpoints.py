@@ -36,7 +36,15 @@ def restore(path: Path, game: Game) -> History:
         return []
     try:
         with np.load(path, allow_pickle=False) as file:
-            set_state(game, [file[f"arr_{index}"] for index in range(len(file) - 1)])
+            stored = [file[f"arr_{index}"] for index in range(len(file) - 1)]
+            variables = _variables(game)
+            if len(stored) < len(variables):
+                # Early files lack the vote's probe, which then learns anew.
+                variables = [each for each in variables if each.name != "probe"]
+            for variable, value in zip(variables, stored, strict=True):
+                # The recipe has set these. A file from an earlier release may hold fewer.
+                if variable is not game.tuned.values:
+                    variable.assign(value)
             return json.loads(str(file["history"]))
     except (ValueError, KeyError, EOFError, zipfile.BadZipFile):
         raise InputError(f"The checkpoint {path} is damaged. Delete it to train anew.") from None

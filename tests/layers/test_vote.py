@@ -13,6 +13,10 @@ def votes(truth, spread=0.3, shares=None, steps=8):
     random = np.random.default_rng(0)
     source = CENTRES[LABELS] + random.normal(0, 0.3, (30, 8))
     target = CENTRES[truth] + random.normal(0, spread, (30, 8)) + np.eye(8)[5]
+    return voted(source, target, shares, steps)
+
+
+def voted(source, target, shares=None, steps=8):
     layer = NeighbourVote(8, 3, 32, shares)
     rows = {"labels": LABELS, "source_index": np.arange(30), "target_index": np.arange(30)}
     batch = {key: ops.convert_to_tensor(each, "int32") for key, each in rows.items()}
@@ -34,3 +38,12 @@ def test_known_shares_steer_it():
 
 def test_it_abstains_where_something_else_dominates_the_target():
     assert not votes(LABELS, spread=np.array([0.3] * 3 + [10] * 5)).any()
+
+
+def test_the_probe_finds_classes_that_nearness_hides(monkeypatch):
+    spread = np.array([0.05] * 3 + [1.0] * 5)
+    source, target = CENTRES[LABELS] / 3 + np.random.default_rng(0).normal(0, spread, (2, 30, 8))
+    with_probe = np.mean(voted(source, target, steps=100).argmax(1) == LABELS)
+    monkeypatch.setattr("keras_cbp.layers.vote._PROBE_RATE", 0.0)
+    without = np.mean(voted(source, target, steps=100).argmax(1) == LABELS)
+    assert with_probe > without + 0.1
