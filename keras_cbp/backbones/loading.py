@@ -18,7 +18,7 @@ def load_backbone(name: str, **settings: Any) -> keras.Model:
 
     Args:
         name: A Hugging Face name, a preset folder, a `.keras` file, `keras_cv:PRESET`,
-            `small_cnn` or `minmax_cnn`.
+            `small_cnn`, `digit_cnn` or `minmax_cnn`.
         **settings: The other keys of a recipe's `backbone` section, such as `image_size`.
 
     Example:
@@ -42,6 +42,8 @@ def plain_backbone(settings: Backbone) -> keras.Model:
     name, size = settings.name, settings.size
     if name == "small_cnn":
         return small.small_cnn(size, settings.filters or 32)
+    if name == "digit_cnn":
+        return small.digit_cnn(size, settings.filters or 16)
     if name == "minmax_cnn":
         first = settings.filters or 64
         return small.minmax_cnn(size, first, first if first <= 64 else 2 * first)

@@ -19,6 +19,22 @@ def small_cnn(size: int, filters: int) -> keras.Model:
     )
 
 
+def digit_cnn(size: int, filters: int) -> keras.Model:
+    """Five convolutions, whose last sees the whole of an image of 32 pixels."""
+    return chain(
+        (size, size, 3),
+        layers.Rescaling(1 / 127.5, -1),
+        *convolution(filters),
+        layers.MaxPooling2D(),
+        *convolution(2 * filters),
+        layers.MaxPooling2D(),
+        *convolution(4 * filters),
+        *convolution(4 * filters),
+        layers.MaxPooling2D(),
+        *convolution(8 * filters),
+    )
+
+
 def minmax_cnn(size: int, filters: int, later_filters: int) -> keras.Model:
     """The min-max paper's nine convolutions. Alignment reads the maps after the sixth."""
 

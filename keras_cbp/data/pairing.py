@@ -12,7 +12,7 @@ from keras_cbp.data.classes import Classes
 from keras_cbp.data.decoding import Size
 from keras_cbp.data.sampling import Shuffled, Streamed, class_indices
 from keras_cbp.data.strong import keras_cv_pipeline
-from keras_cbp.data.views import draw_views
+from keras_cbp.data.views import draw_textures, draw_views
 from keras_cbp.errors import InputError
 from keras_cbp.settings.augmentation import PHOTOS, Augmentation
 
@@ -96,6 +96,9 @@ class Pair:
             if self.augment.draws_views:
                 random = np.random.default_rng([self.seed, 2 + number, step])
                 batch[f"{role}_view"] = draw_views(self.augment, self.batch_size, random)[part]
+            if strength := self.augment.texture:
+                random = np.random.default_rng([self.seed, 4 + number, step])
+                batch[f"{role}_texture"] = draw_textures(strength, self.batch_size, random)[part]
         return batch
 
     def batches(self, start: int = 0, part: slice = slice(None)) -> Iterator[Batch]:

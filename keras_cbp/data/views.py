@@ -5,6 +5,8 @@ import numpy as np
 from keras_cbp.settings.augmentation import Augmentation
 
 _ASPECT = np.log(4 / 3)
+_GRAINS = (3, 6, 12)  # cells across an image
+_TINT = 0.4
 
 
 def draw_views(settings: Augmentation, count: int, random: np.random.Generator) -> np.ndarray:
@@ -26,6 +28,20 @@ def draw_views(settings: Augmentation, count: int, random: np.random.Generator) 
 
     gain = 1 - settings.colour * random.random((count, 3))
     offset = (1 - gain) * 255 * random.random((count, 3))
-    inverted = settings.invert & (random.random((count, 1)) < 0.5)
+    choices = 3 if settings.invert == "channels" else 1
+    inverted = bool(settings.invert) & (random.random((count, choices)) < 0.5)
     gain, offset = np.where(inverted, -gain, gain), np.where(inverted, 255 - offset, offset)
     return np.concatenate([corner, extent, gain, offset], 1).astype("float32")
+
+
+def draw_textures(strength: float, count: int, random: np.random.Generator) -> np.ndarray:
+    """Small images of cloudy, mostly grey noise, each at a random share of `strength`."""
+    size = _GRAINS[-1]
+    total = np.zeros((count, 3, size, size))
+    for cells in _GRAINS:
+        grey, tint = (random.normal(size=(count, depth, cells, cells)) for depth in (1, 3))
+        distances = np.linspace(0, cells - 1, size)[:, None] - np.arange(cells)
+        stretch = np.maximum(1 - np.abs(distances), 0)
+        total += stretch @ (grey + _TINT * tint) @ stretch.T
+    total *= strength * random.random((count, 1, 1, 1))
+    return total.transpose(0, 2, 3, 1).astype("float32")

@@ -1,5 +1,6 @@
 """The Keras model that every method builds on."""
 
+import itertools
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, ClassVar
@@ -18,6 +19,7 @@ from keras_cbp.errors import InputError
 from keras_cbp.settings.game import GameSettings
 
 _DRAWS_PER_STEP = 64
+_SETTLING_BATCHES = 50
 
 
 class Tuned(keras.layers.Layer):
@@ -32,6 +34,9 @@ class Tuned(keras.layers.Layer):
 
     def __getitem__(self, name: str) -> Tensor:
         return self.values.value[self.names.index(name)]
+
+    def load_own_variables(self, store: Any) -> None:
+        """The config has set them. A file from an earlier release may hold fewer."""
 
 
 class Game(keras.Model):
@@ -72,6 +77,10 @@ class Game(keras.Model):
 
     def extract(self, batch: Tensors, reads: tuple[str, ...] | None) -> Tensors:
         return {}
+
+    def typical_inputs(self, batch: Tensors) -> Tensor:
+        """From a batch, what the model will be asked to predict on."""
+        return batch["source"]
 
     @property
     def progress(self) -> Tensor:
@@ -175,9 +184,16 @@ class Game(keras.Model):
             callbacks=[*(callbacks or []), Pace(feed)],
             **({"shuffle": False} | kwargs),
         )
-        if self.step.numpy() >= self.total_steps.numpy():
-            self.optimizer.take_averages(self.variables_by_player())
+        if self.step.numpy() >= self.total_steps.numpy() and self.optimizer.averages:
+            self._take_averages(x)
         return history
+
+    def _take_averages(self, pair: Pair) -> None:
+        """The running statistics belong to the last weights, so they are measured again."""
+        self.optimizer.take_averages(self.variables_by_player())
+        self._reseed()
+        for batch in itertools.islice(pair.batches(), _SETTLING_BATCHES):
+            self(self.typical_inputs(batch), training=True)
 
     def train_step(self, *args: Any) -> Any:
         return adapter().train_step(self, self._play, *args)

@@ -78,6 +78,10 @@ class PlayerOptimisers(Optimizer):
         for variable, old in zip(touched, before, strict=True):
             variable.assign(ops.where(active, variable.value, old))
 
+    @property
+    def averages(self) -> bool:
+        return any(each.use_ema for each in self.inner)
+
     def take_averages(self, variables: dict[str, list[keras.Variable]]) -> None:
         for player in self.players:
             if variables[player]:

@@ -13,6 +13,18 @@ def as_rgb(images: Tensor) -> Tensor:
     return ops.repeat(images, 3, axis=-1) if images.shape[-1] == 1 else images
 
 
+def drawn_for(batch: dict[str, Tensor], domain: str) -> tuple[Tensor, Tensor]:
+    return batch.get(f"{domain}_view"), batch.get(f"{domain}_texture")
+
+
+def view(
+    images: Tensor, size: tuple[int, int] | None, views: Tensor = None, textures: Tensor = None
+) -> Tensor:
+    """The images with whatever augmentation was drawn for them."""
+    images = plain_view(images, size) if views is None else apply_views(images, views, size)
+    return images if textures is None else add_texture(images, textures)
+
+
 def apply_views(images: Tensor, views: Tensor, size: tuple[int, int] | None) -> Tensor:
     """Each image's own view, as `draw_views` describes it, resized to `size`.
 
@@ -27,6 +39,13 @@ def apply_views(images: Tensor, views: Tensor, size: tuple[int, int] | None) -> 
     pixels = ops.einsum("bxw,bywc->byxc", columns, pixels)
     gain, offset = views[:, None, None, 4:7], views[:, None, None, 7:10]
     return pixels * gain[..., :channels] + offset[..., :channels]
+
+
+def add_texture(images: Tensor, textures: Tensor) -> Tensor:
+    """Lay coarse noise, as `draw_textures` gives it, over images, in units of their contrast."""
+    _, height, width, channels = images.shape
+    stretched = ops.image.resize(textures[..., :channels], (height, width))
+    return images + stretched * ops.std(images, axis=(1, 2), keepdims=True)
 
 
 def plain_view(images: Tensor, size: tuple[int, int] | None) -> Tensor:

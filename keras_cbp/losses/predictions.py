@@ -1,4 +1,4 @@
-"""Losses on logits."""
+"""Losses on predictions."""
 
 from keras import ops
 
@@ -32,6 +32,18 @@ def entropy(logits: Tensor) -> Tensor:
         >>> uncertainty = keras_cbp.losses.entropy(np.float32([[2, 0], [0, 0]]))
     """
     return cross_entropy(logits, ops.softmax(logits))
+
+
+def consistency(plain: Tensor, augmented: Tensor) -> Tensor:
+    """Per image, the cross-entropy of its augmented view against its plain one, sharpened.
+
+    Both are rows of probabilities. No gradient reaches `plain`.
+
+    Example:
+        >>> loss = keras_cbp.losses.consistency(np.float32([[0.9, 0.1]]), np.float32([[0.6, 0.4]]))
+    """
+    squares = ops.square(ops.stop_gradient(ops.convert_to_tensor(plain)))
+    return -ops.sum(squares * ops.log(ops.add(augmented, 1e-8)), axis=-1) / ops.sum(squares, -1)
 
 
 def certainty_weights(logits: Tensor) -> Tensor:

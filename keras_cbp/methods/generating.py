@@ -12,7 +12,7 @@ from keras_cbp.engine.game import Game, in_float32
 from keras_cbp.engine.step import Phase, Tensors
 from keras_cbp.errors import InputError
 from keras_cbp.layers import dcgan, networks
-from keras_cbp.layers.views import apply_views, as_rgb, plain_view
+from keras_cbp.layers.views import as_rgb, drawn_for, view
 
 
 class GeneratingGame(Game):
@@ -66,10 +66,12 @@ class GeneratingGame(Game):
         pair.open(self.image_size)
 
     def prepare(self, batch: Tensors) -> Tensors:
-        images = as_rgb(batch["source"])
-        if "source_view" in batch:
-            images = apply_views(images, batch["source_view"], self.image_size)
-        return {"source": plain_view(images, self.image_size) / 127.5 - 1}
+        images = view(as_rgb(batch["source"]), self.image_size, *drawn_for(batch, "source"))
+        return {"source": images / 127.5 - 1}
+
+    def typical_inputs(self, batch: Tensors) -> Tensor:
+        shape = len(batch["source"]), self.settings.noise_width
+        return keras.random.normal(shape, seed=self.noise)
 
     def call(self, noise: Tensor, training: bool = False) -> Tensor:
         return ops.clip((self.painter(noise, training=training) + 1) * 127.5, 0, 255)

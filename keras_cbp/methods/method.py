@@ -13,17 +13,18 @@ from keras_cbp.engine.game import in_float32
 from keras_cbp.engine.step import EXTRACTOR, Phase, Tensors
 from keras_cbp.errors import InputError
 from keras_cbp.layers import networks
-from keras_cbp.layers.statistics import per_domain
-from keras_cbp.layers.views import apply_views, as_rgb, plain_view
+from keras_cbp.layers.statistics import per_domain, unrecorded
+from keras_cbp.layers.views import as_rgb, drawn_for, view
 from keras_cbp.layers.vote import NeighbourVote
 from keras_cbp.methods.classifier import ClassifierGame
 from keras_cbp.settings.game import GameSettings
-from keras_cbp.settings.methods import Bottlenecked
+from keras_cbp.settings.methods import TERMS, Bottlenecked
 
 DOMAINS = ("source", "target")
 # Until then the class centres rest on too few images for their votes to be worth keeping.
 _VOTE_WARM_UP = 0.04
-_VOTE_RAMP = 10.0
+# Pseudo-labels start at chance, so the terms that rest on them ramp up.
+_PSEUDO_LABEL_RAMP = 10.0
 
 
 class Method(ClassifierGame):
@@ -144,18 +145,10 @@ class Method(ClassifierGame):
         """Cross-entropy on the source and the chosen terms on the target, over all heads."""
         errors = (ops.mean(losses.cross_entropy(logits, batch["labels"])) for logits in source)
         total = self.log("classification", sum(errors))
-        terms = {
-            "mcc": lambda logits: losses.class_confusion(logits, self.tuned["mcc_temperature"]),
-            "im": losses.information_maximisation,
-            "vote": lambda logits: (
-                self.ramp(_VOTE_RAMP) * ops.mean(losses.cross_entropy(logits, features["votes"]))
-            ),
-            "entropy": lambda logits: ops.mean(losses.entropy(logits)),
-        }
-        for name, term in terms.items():
+        for name in TERMS:
             if target and getattr(self.settings, f"{name}_weight"):
                 weight = self.tuned[f"{name}_weight"] * self.ramp(self.settings.terms_ramp)
-                total = total + weight * self.log(name, sum(map(term, target)))
+                total = total + weight * self.log(name, self._term(name, target, features))
         if "votes" in features:
             self.log("vote_trust", ops.mean(ops.sum(features["votes"], axis=1)))
         if len(target) == 2:
@@ -164,14 +157,42 @@ class Method(ClassifierGame):
         regularised = (weight for weight in self.backbone.trainable_weights if weight.regularizer)
         return sum((weight.regularizer(weight) for weight in regularised), total)
 
+    def _term(self, name: str, heads: list[Tensor], features: Tensors) -> Tensor:
+        """One of `TERMS`, summed over the heads' logits on the target."""
+
+        def on_pseudo_labels(errors: Tensor) -> Tensor:
+            return self.ramp(_PSEUDO_LABEL_RAMP) * ops.mean(errors)
+
+        if name == "consistency":
+            plain = ops.mean(ops.softmax(ops.stack(heads)), axis=0)
+            outputs = {"features": features["augmented"], "maps": features.get("augmented_maps")}
+            return len(heads) * on_pseudo_labels(
+                losses.consistency(plain, self.probabilities(outputs))
+            )
+        of_head = {
+            "mcc": lambda logits: losses.class_confusion(logits, self.tuned["mcc_temperature"]),
+            "im": losses.information_maximisation,
+            "vote": lambda logits: on_pseudo_labels(
+                losses.cross_entropy(logits, features["votes"])
+            ),
+            "entropy": lambda logits: ops.mean(losses.entropy(logits)),
+        }
+        return sum(map(of_head[name], heads))
+
     def open(self, pair: Pair) -> None:
         if self.uses_target and not pair.has_target:
             raise InputError(f"{type(self).__name__} needs a target: pair(source, target).")
         pair.open(self.image_size, self.num_classes)
 
     def prepare(self, batch: Tensors) -> Tensors:
-        for domain in DOMAINS if self.uses_target else DOMAINS[:1]:
-            batch[domain] = self._view(batch[domain], batch.get(f"{domain}_view"))
+        def augmented(domain: str) -> Tensor:
+            return self._view(batch[domain], *drawn_for(batch, domain))
+
+        if self.settings.consistency_weight:
+            batch["augmented"], batch["target"] = augmented("target"), self._view(batch["target"])
+        elif self.uses_target:
+            batch["target"] = augmented("target")
+        batch["source"] = augmented("source")
         return batch
 
     def extract(self, batch: Tensors, reads: tuple[str, ...] | None) -> Tensors:
@@ -180,6 +201,9 @@ class Method(ClassifierGame):
             return {domain: pooling.features_of(self.run_backbone(batch[domain], True))}
         inputs = (self._as_input(batch[domain]) for domain in DOMAINS)
         outputs = dict(zip(DOMAINS, per_domain(self.backbone, *inputs), strict=True))
+        if self.settings.consistency_weight:
+            with unrecorded(self.backbone):
+                outputs["augmented"] = self.run_backbone(batch["augmented"], True)
         features = {domain: pooling.features_of(each) for domain, each in outputs.items()}
         if self.uses_maps:
             features |= {
@@ -191,6 +215,9 @@ class Method(ClassifierGame):
                 features["source"], features["target"], batch, warm
             )
         return features
+
+    def typical_inputs(self, batch: Tensors) -> Tensor:
+        return batch["target" if self.uses_target else "source"]
 
     def call(self, inputs: Any, training: bool = False) -> Tensor:
         # Keras probes a model that has unused layers with a training batch.
@@ -208,16 +235,14 @@ class Method(ClassifierGame):
         """Override this where `probabilities` cannot keep to stock layers."""
         return self.probabilities(outputs)
 
-    def _view(self, examples: Tensor, views: Tensor = None) -> Tensor:
+    def _view(self, examples: Tensor, *drawn: Tensor) -> Tensor:
         if len(self.example_shape) != 3:
             return examples
         if self.example_shape[-1] == 3:
             examples = as_rgb(examples)
         elif len(examples.shape) == 3:
             examples = examples[..., None]
-        if views is None:
-            return plain_view(examples, self.image_size)
-        return apply_views(examples, views, self.image_size)
+        return view(examples, self.image_size, *drawn)
 
     def _as_input(self, examples: Tensor) -> Any:
         # A bare keras-hub DINOv2 takes {"images": ...}.

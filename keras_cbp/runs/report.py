@@ -103,11 +103,7 @@ def _write(
     histories = storage.read_json(folder / "history.json")
     for role in sorted(histories, reverse=True):
         for name in dict.fromkeys(name for entry in histories[role] for name in entry):
-            if (
-                name not in ("step", "seconds_per_step")
-                and not name.endswith(("_rate", "loss"))
-                or name == "loss"
-            ):
+            if name not in ("step", "seconds_per_step") and not name.endswith(("_rate", "_loss")):
                 entries = [entry for entry in histories[role] if name in entry]
                 curve = [each["step"] for each in entries], [each[name] for each in entries]
                 panels.setdefault(name.replace("_", " "), {})[_ROLES[role]] = curve

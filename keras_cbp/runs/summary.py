@@ -1,6 +1,7 @@
 """A sweep's results: tables of mean ± deviation, overlaid curves and t-SNE panels."""
 
 import re
+import statistics
 from collections import defaultdict
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from keras_cbp import storage
 from keras_cbp.data import tables
-from keras_cbp.runs import plots
+from keras_cbp.runs import plots, scores
 from keras_cbp.runs.sweep import Point, short, show
 
 _SEED = "train.seed"
@@ -79,9 +80,7 @@ def _values(points: list[Point], measure: str) -> list[float]:
 
 
 def _spread(values: list[float]) -> tuple[float | None, float | None]:
-    return float(np.mean(values)) if values else None, float(np.std(values, ddof=1)) if values[
-        1:
-    ] else None
+    return scores.mean(values), statistics.stdev(values) if len(values) > 1 else None
 
 
 def _cell(group: list[Point], measure: str) -> str:

@@ -1,11 +1,11 @@
 """The `augment` section."""
 
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import Field, field_validator
 
 from keras_cbp.errors import suggest
-from keras_cbp.settings.base import Fraction, Settings
+from keras_cbp.settings.base import Fraction, Settings, Weight
 
 # Photos are stored larger than the backbone's input, and tested on their centre.
 CENTRE = 7 / 8
@@ -32,7 +32,8 @@ class Augmentation(Settings):
     flip: bool = False
     jitter: Annotated[float, Field(ge=0, lt=0.4)] = 0.0
     colour: Fraction = 0.0
-    invert: bool = False
+    invert: bool | Literal["channels"] = False
+    texture: Weight = 0.0
     keras_cv: dict[str, dict[str, Any]] = {}
 
     @field_validator("keras_cv")

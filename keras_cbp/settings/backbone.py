@@ -8,7 +8,7 @@ from pydantic import Field, field_validator
 from keras_cbp.errors import suggest
 from keras_cbp.settings.base import Count, Natural, Settings
 
-_SMALL = {"small_cnn": 16, "minmax_cnn": 32}
+_SMALL = {"small_cnn": 16, "digit_cnn": 32, "minmax_cnn": 32}
 
 # These can be built without a download.
 UNTRAINED_RESNETS = {
@@ -34,6 +34,7 @@ class Backbone(Settings):
     def _plausible(cls, name: str) -> str:
         if not (name in _SMALL or "/" in name or name.startswith("keras_cv:") or exists(name)):
             common = [*_SMALL, "facebook/dinov2-small", "facebook/dinov2-base"]
+            common += ["google/siglip2-base-patch16-224", "google/vit-base-patch16-224"]
             common += ["timm/resnet18.a1_in1k", "timm/resnet50.tv_in1k"]
             raise ValueError(f"'backbone.name' cannot be '{name}'. {suggest(name, common)}")
         return name
@@ -59,5 +60,6 @@ class Backbone(Settings):
 
     @property
     def effective_precision(self) -> str:
-        """Small networks gain nothing from bfloat16."""
-        return "float32" if self.is_small and self.precision == "auto" else self.precision
+        """These two networks gain nothing from bfloat16."""
+        plain = self.name in ("small_cnn", "minmax_cnn") and self.precision == "auto"
+        return "float32" if plain else self.precision

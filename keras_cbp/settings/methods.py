@@ -9,6 +9,8 @@ from keras_cbp.settings.game import GameSettings
 
 Optimizer = Literal["sgd", "adam", "rmsprop"]
 
+TERMS = ("mcc", "im", "vote", "entropy", "consistency")
+
 
 class MethodSettings(GameSettings):
     """`weight` scales the method's own adaptation loss. The terms can be added to any method."""
@@ -19,6 +21,7 @@ class MethodSettings(GameSettings):
     mcc_temperature: Positive = 2.5
     im_weight: Weight = 0.0
     entropy_weight: Weight = 0.0
+    consistency_weight: Weight = 0.0
     vote_weight: Weight = 0.0
     vote_memory: Annotated[int, Field(ge=8)] = 4096
     target_shares: list[Weight] | None = None
@@ -26,13 +29,17 @@ class MethodSettings(GameSettings):
 
     @model_validator(mode="after")
     def _shares_are_used(self) -> "MethodSettings":
-        if self.target_shares and not self.vote_weight:
-            raise ValueError("target_shares steer the neighbour vote: set method.vote_weight to 1.")
+        require_vote_for(self.target_shares, self)
         return self
 
     @property
     def has_terms(self) -> bool:
-        return bool(self.mcc_weight or self.im_weight or self.entropy_weight or self.vote_weight)
+        return any(getattr(self, f"{term}_weight") for term in TERMS)
+
+
+def require_vote_for(shares: object, method: GameSettings) -> None:
+    if shares and not getattr(method, "vote_weight", 0):
+        raise ValueError("target_shares steer the neighbour vote: set method.vote_weight to 1.")
 
 
 class SourceOnly(MethodSettings):

@@ -9,7 +9,7 @@ from keras_cbp.settings.augmentation import PHOTOS, Augmentation
 from keras_cbp.settings.backbone import Backbone
 from keras_cbp.settings.base import Count, Natural, Settings, Weight
 from keras_cbp.settings.game import GameSettings
-from keras_cbp.settings.methods import METHODS
+from keras_cbp.settings.methods import METHODS, require_vote_for
 
 # The methods' extractor rates suit pretrained weights; random ones need more.
 _FROM_SCRATCH = 10
@@ -117,8 +117,7 @@ class Recipe(Settings):
                 "A frozen backbone sees each image once, so augment.keras_cv would do nothing. "
                 "Set backbone.frozen to false."
             )
-        if self.target_shares and not getattr(self.method, "vote_weight", 0):
-            raise ValueError("target_shares steer the neighbour vote: set method.vote_weight to 1.")
+        require_vote_for(self.target_shares, self.method)
         if self.task == "zero_shot" and not self.backbone.frozen:
             raise ValueError(
                 "Zero-shot learning works on fixed features: set backbone.frozen to true."

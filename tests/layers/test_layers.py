@@ -1,17 +1,18 @@
 import keras
 import numpy as np
+import pytest
 from helpers import array, gradient, values
 from keras import ops
 
-from keras_cbp.data.views import draw_views
+from keras_cbp.data.views import draw_textures, draw_views
 from keras_cbp.layers import networks
 from keras_cbp.layers.alignment import Alignment
 from keras_cbp.layers.fused_normalisation import FusedBatchNormalization
 from keras_cbp.layers.memories import NegativeQueue, RunningMoments
-from keras_cbp.layers.views import apply_views, plain_view
+from keras_cbp.layers.views import add_texture, apply_views, plain_view
 from keras_cbp.losses import gaussian_kl
 from keras_cbp.losses.moments import mean_and_covariance
-from keras_cbp.settings.augmentation import PHOTOS
+from keras_cbp.settings.augmentation import PHOTOS, Augmentation
 
 RANDOM = np.random.default_rng(0)
 IMAGES = RANDOM.integers(0, 256, (3, 16, 16, 3)).astype("uint8")
@@ -38,6 +39,21 @@ def test_photo_views_stay_inside_and_half_are_flipped():
     edges = np.array([top, left, top + height, left + width])
     assert edges.min() >= -1e-6 and edges.max() <= 1 + 1e-6
     assert 0.299 < np.abs(height * width).min() < 0.31 and 0.45 < np.mean(width < 0) < 0.55
+
+
+@pytest.mark.parametrize(("invert", "patterns"), [(False, 1), (True, 2), ("channels", 8)])
+def test_inverting_turns_whole_images_or_single_channels(invert, patterns):
+    views = draw_views(Augmentation(invert=invert), 200, np.random.default_rng(0))
+    assert len(np.unique(views[:, 4:7], axis=0)) == patterns
+    assert np.array_equal(views[:, 7:], 255 * (views[:, 4:7] < 0))
+
+
+def test_texture_is_smooth_and_follows_each_images_contrast():
+    textures = np.repeat(draw_textures(1.0, 1, np.random.default_rng(0)), 3, axis=0)
+    images = IMAGES[:1] * np.float32([1, 0.5, 0])[:, None, None, None]
+    added = array(add_texture(*map(ops.convert_to_tensor, (images, textures)))) - images
+    assert np.allclose(added[0], 2 * added[1], atol=1e-3) and not added[2].any()
+    assert np.corrcoef(added[0, 1:].ravel(), added[0, :-1].ravel())[0, 1] > 0.7
 
 
 def test_fused_normalisation_is_the_stock_one():

@@ -45,6 +45,13 @@ def test_losses_on_predictions():
     assert close(losses.class_balance(LOGITS), -np.log(P.mean(0) + 1e-6).mean())
 
 
+def test_consistency():
+    other = softmax(T, axis=1)
+    assert close(losses.consistency(P, other), -(softmax(2 * LOGITS, 1) * np.log(other)).sum(1))
+    to_plain, to_augmented = gradient(losses.consistency, P, other)
+    assert (to_plain is None or not to_plain.any()) and to_augmented.any()
+
+
 def test_class_confusion():
     q = softmax(LOGITS / 2.5, axis=1)
     weights = 1 + np.exp(-entropy(q, axis=1))

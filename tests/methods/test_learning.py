@@ -28,7 +28,7 @@ EFFECTS = {
 }
 # With three classes and few steps these two need other weights than the usual.
 WEIGHTS = {"mcd": {"weight": 0.3}, "vada": {"weight": 0.5}}
-TERMS = {"mcc_weight": "mcc", "im_weight": "im", "vote_weight": "vote"}
+TERMS = {f"{term}_weight": term for term in ("mcc", "im", "vote", "consistency")}
 
 
 def as_maps(points, labels):
