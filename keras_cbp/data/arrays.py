@@ -99,7 +99,12 @@ def _tfds(name: str, split: str | None) -> Arrays:
             f"tensorflow-datasets could not provide '{name}': {reason}\nIt needs TensorFlow, and "
             "a network the first time; it keeps data in ~/tensorflow_datasets or TFDS_DATA_DIR."
         ) from error
-    names = info.features[info.supervised_keys[1]].names
+    examples, classes = (info.features[key] for key in info.supervised_keys)
+    if not (
+        isinstance(examples, tfds.features.Image) and isinstance(classes, tfds.features.ClassLabel)
+    ):
+        raise InputError(f"'tfds:{name}' is not a set of images with one class each.")
+    names = classes.names
     images, labels = zip(*tfds.as_numpy(data), strict=True)
     named = [names[label] if label >= 0 else None for label in labels]
     return Arrays(images, named, split is None and "test" in info.splits)

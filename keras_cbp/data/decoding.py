@@ -4,7 +4,7 @@ import io
 import os
 
 import numpy as np
-from PIL import Image, ImageCms, ImageOps
+from PIL import ExifTags, Image, ImageCms, ImageOps
 
 from keras_cbp.settings.augmentation import Frame
 
@@ -13,6 +13,15 @@ Size = tuple[int, int]
 MAX_PIXELS = 250_000_000
 FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "PPM", "GIF")
 RESAMPLING = Image.Resampling.BICUBIC
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 
 # Pillow's own limit refuses the photos of 200-megapixel phones.
 if Image.MAX_IMAGE_PIXELS is not None:
@@ -33,8 +42,7 @@ def decode(path: str, frame: Frame) -> np.ndarray:
                 raise Image.DecompressionBombError
             # JPEG decodes faster at a reduced size; the margin keeps the result sharp.
             image.draft(None, (3 * max(frame.size) // 2,) * 2)
-            ImageOps.exif_transpose(image, in_place=True)
-            return _framed(_as_shown(image), frame)
+            return _framed(_as_shown(_upright(image)), frame)
     except Image.DecompressionBombError:
         raise UnreadableImage(f"larger than {MAX_PIXELS // 10**6} megapixels") from None
     except Image.UnidentifiedImageError:
@@ -50,6 +58,13 @@ def resize(pixels: np.ndarray, frame: Frame) -> np.ndarray:
     return _framed(
         _as_shown(Image.fromarray(pixels[..., 0] if pixels.shape[2:] == (1,) else pixels)), frame
     )
+
+
+def _upright(image: Image.Image) -> Image.Image:
+    """Pillow's `exif_transpose` also rewrites the other tags, and fails on a mistyped one."""
+    image.load()  # This already turns a TIFF, and drops its tag.
+    turn = _TURNS.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+    return image if turn is None else image.transpose(turn)
 
 
 def _framed(image: Image.Image, frame: Frame) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, ImageOps
 
 from keras_cbp.data.decoding import UnreadableImage, decode
 from keras_cbp.settings.augmentation import Frame
@@ -88,3 +88,19 @@ def test_keeping_the_aspect_cuts_off_the_ends(tmp_path):
     wide[:, 16:48] = 255
     assert decoded(tmp_path, Image.fromarray(wide)).min() == 0
     assert decode(str(tmp_path / "a.png"), Frame((8, 8), keep_aspect=True)).min() == 255
+
+
+def exif(*tags):
+    """From (number, type, count, four bytes), which may be what Pillow would refuse to write."""
+    entries = b"".join(struct.pack("<HHI4s", *tag) for tag in tags)
+    return b"Exif\0\0II*\0\x08\0\0\0" + struct.pack("<H", len(tags)) + entries + bytes(4)
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_every_orientation_even_beside_a_mistyped_tag(tmp_path, orientation):
+    image = Image.fromarray(np.random.default_rng(0).integers(0, 256, (8, 8, 3), "uint8"))
+    turned, resolution_as_text = (274, 3, 1, bytes([orientation])), (282, 2, 3, b"72")
+    image.save(tmp_path / "clean.png", exif=exif(turned))
+    expected = np.asarray(ImageOps.exif_transpose(Image.open(tmp_path / "clean.png")))
+    assert np.array_equal(decoded(tmp_path, image, exif=exif(turned, resolution_as_text)), expected)
+    assert np.array_equal(decoded(tmp_path, image, "a.tif", exif=exif(turned)), expected)

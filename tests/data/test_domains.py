@@ -147,6 +147,8 @@ def test_tfds_names():
 
     with tfds.testing.mock_data(num_examples=60):
         domain, classes = source("tfds:cifar10")
+        with pytest.raises(InputError, match="not a set of images"):
+            source("tfds:iris")
     assert len(domain) == 60 and len(classes) == 10
     with pytest.raises(InputError, match="could not provide 'no_such_set'"):
         source("tfds:no_such_set:train")
