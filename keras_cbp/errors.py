@@ -18,6 +18,8 @@ class InputError(ValueError):
 def suggest(word: str, options: Iterable[str]) -> str:
     """Name the nearest valid option, or list them when none is near."""
     valid = list(options)
-    if nearest := difflib.get_close_matches(word, valid, n=1):
-        return f"Did you mean '{nearest[0]}'?"
+    typed, folded = word.casefold(), {each.casefold(): each for each in valid}
+    containing = [each for each in folded if len(typed) > 3 and typed in each]
+    if nearest := difflib.get_close_matches(typed, folded, n=1) or containing:
+        return f"Did you mean '{folded[nearest[0]]}'?"
     return f"Choose from: {', '.join(valid[:40])}{', ...' if len(valid) > 40 else ''}."

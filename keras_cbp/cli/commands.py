@@ -48,7 +48,7 @@ def commands() -> None:
     """
 
 
-@commands.command()
+@commands.command(context_settings={"allow_extra_args": True})
 @click.argument("recipe", required=False)
 @_source
 @_target
@@ -72,6 +72,11 @@ def fit(
     from keras_cbp.cli import printing
     from keras_cbp.runs import fitting, recipes
 
+    if extra := click.get_current_context().args:
+        raise click.UsageError(
+            f"Unexpected argument '{extra[0]}'. Give images with --source FOLDER --target FOLDER, "
+            "and put quotes around a path with spaces."
+        )
     resolved, path = fitting.plan(recipe, source, target, out, recipes.parse_settings(assignments))
     _start_for([resolved], backend)
     with progress.shown():
@@ -91,9 +96,8 @@ def predict(
     """Classify IMAGES: a folder of any size, one image, a list, or arrays."""
     from keras_cbp.runs import stored
 
-    stored.describe(run, generator=False)
     stored.require_predictions_file(out, overwrite)
-    startup.start(backend, images.startswith("tfds:"))
+    _start_on(run, images, backend)
     from keras_cbp.runs import inference
 
     with progress.shown():
@@ -110,10 +114,8 @@ def predict(
 def evaluate(run: Path, labelled_images: str, precision: str | None, backend: str | None) -> None:
     """Score a run and its baseline on labelled images, such as its filled-in audit.csv."""
     from keras_cbp.cli import printing
-    from keras_cbp.runs import stored
 
-    stored.describe(run, generator=False)
-    startup.start(backend, labelled_images.startswith("tfds:"))
+    _start_on(run, labelled_images, backend)
     from keras_cbp.runs import inference
 
     with progress.shown():
@@ -200,9 +202,8 @@ def list_recipes() -> None:
     from keras_cbp.runs import recipes
 
     for file in sorted(recipes.SHIPPED.glob("*.yaml")):
-        click.echo(
-            f"{file.stem:<24}{file.read_text(encoding='utf-8').partition(chr(10))[0].lstrip('# ')}"
-        )
+        title = file.read_text(encoding="utf-8").splitlines()[0]
+        click.echo(f"{file.stem:<24}{title.lstrip('# ')}")
     click.echo(f"\nThey are in {recipes.SHIPPED}.")
 
 
@@ -224,3 +225,12 @@ def show_cache(clear: bool) -> None:
 def _start_for(recipes: list["Recipe"], backend: str | None) -> None:
     needs_tensorflow = any(recipe.needs_tensorflow for recipe in recipes)
     startup.start(backend, needs_tensorflow, any(recipe.train.distributed for recipe in recipes))
+
+
+def _start_on(run: Path, images: str, backend: str | None) -> None:
+    from keras_cbp.data import domains
+    from keras_cbp.runs import stored
+
+    stored.describe(run, generator=False)
+    domains.require(images, "input")
+    startup.start(backend, images.startswith("tfds:"))

@@ -22,6 +22,7 @@ _PACKAGE = Path(keras_cbp.__file__).parent
 SHIPPED = _PACKAGE / "recipes" if (_PACKAGE / "recipes").is_dir() else _PACKAGE.parent / "recipes"
 _PATH_KEYS = ("source", "target", "test", "attributes")
 _SECTIONS = ("backbone", "method", "augment", "train", "outputs", "score")
+_NAMED = ("backbone", "method")  # A name alone may stand for these sections.
 
 
 def find(name: str | os.PathLike | None) -> Path:
@@ -83,8 +84,7 @@ def places(source: Any, target: Any) -> Content:
 def changed(content: Content, settings: Mapping[str, Any]) -> Content:
     """Apply dotted keys. Naming another method first drops the settings of the old one."""
     content, flat = copy.deepcopy(content), flatten(settings)
-    if isinstance(content.get("method"), str):
-        content["method"] = {"name": content["method"]}
+    content |= {key: {"name": content[key]} for key in _NAMED if isinstance(content.get(key), str)}
     if isinstance(method := content.get("method"), dict) and "method.name" in flat:
         first = next(iter(METHODS.get(str(content.get("task")), METHODS["adaptation"])))
         if flat["method.name"] != method.get("name", first):
@@ -110,8 +110,8 @@ def flatten(settings: Mapping[str, Any]) -> Content:
     for key, value in settings.items():
         if key in _SECTIONS and isinstance(value, dict):
             flat |= {f"{key}.{inner}": each for inner, each in value.items()}
-        elif key == "method" and isinstance(value, str):
-            flat["method.name"] = value
+        elif key in _NAMED and isinstance(value, str):
+            flat[f"{key}.name"] = value
         else:
             flat[str(key)] = os.fspath(value) if isinstance(value, os.PathLike) else value
     return flat

@@ -14,7 +14,10 @@ def describe(run: Path, generator: bool | None = None) -> dict[str, Any]:
             raise InputError(f"{run} kept no model. Fit it with outputs.model set to true.")
         if (run / "run.json").is_file():
             raise InputError(f"{run} is not finished. Run its fit command again to resume it.")
-        raise InputError(f"{run} is not a run folder: it has no model.keras and model.json.")
+        raise InputError(
+            f"{run} is not a run folder. Give the folder that fit wrote, which holds model.keras "
+            "and model.json."
+        )
     description = read_versioned(run / "model.json")
     if generator is not None and generator != (description["task"] == "generation"):
         use = "'predict' or 'evaluate'" if generator else "'generate'"

@@ -13,6 +13,8 @@ from keras_cbp.settings.methods import METHODS, require_vote_for
 
 # The methods' extractor rates suit pretrained weights; random ones need more.
 _FROM_SCRATCH = 10
+# What papers and other tools call a key.
+_SYNONYMS = {"epochs": "train.steps", "lr": "method.learning_rate", "tau": "method.temperature"}
 
 
 class Train(Settings):
@@ -126,7 +128,6 @@ class Recipe(Settings):
 
 
 def _method(task: str, section: Any, backbone: Backbone) -> tuple[str, GameSettings]:
-    section = {"name": section} if isinstance(section, str) else section
     if not isinstance(section, dict):
         raise InputError(f"'method' must hold keys and values, not {section!r}.")
     name = str(section.get("name", next(iter(METHODS[task]))))
@@ -149,6 +150,8 @@ def for_backbone(method: GameSettings, backbone: Backbone) -> GameSettings:
 
 
 def _elsewhere(key: str, known: list[str]) -> str:
+    if key in _SYNONYMS:
+        return f"Did you mean '{_SYNONYMS[key]}'?"
     sections = {"train": Train, "backbone": Backbone, "method": METHODS["adaptation"]["cbp"][1]}
     for name, section in sections.items():
         if key in section.model_fields and key != "name":  # type: ignore[attr-defined]

@@ -60,6 +60,11 @@ def test_help_and_refusals_need_no_keras(arguments, message, tmp_path):
 
 
 @pytest.mark.once
+def test_two_bare_folders_are_answered_with_the_options():
+    assert "--source FOLDER --target FOLDER" in cli("fit", "lab", "field").stderr
+
+
+@pytest.mark.once
 @pytest.mark.parametrize(
     ("gpu", "installed", "expected"),
     [

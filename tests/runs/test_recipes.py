@@ -26,6 +26,9 @@ def from_text(folder, text):
         ("method.loss=gama", "Did you mean 'gamma'"),
         ("trian.steps=1", "Did you mean 'train'"),
         ("steps=1", "Did you mean 'train.steps'"),
+        ("tau=1", "Did you mean 'method.temperature'"),
+        ("method=DANN", "Did you mean 'dann'"),
+        ("backbone=resnet50", "Did you mean 'timm/resnet50.tv_in1k'"),
         ("method.seed=1", "Did you mean 'train.seed'"),
         ("backbone.name=smal_cnn", "Did you mean 'small_cnn'"),
         ("augment.keras_cv={RandAugmnt: {}}", "Did you mean 'RandAugment'"),
@@ -46,6 +49,11 @@ def test_another_method_starts_from_its_own_defaults():
     method = resolve("method.weight=2", "method.name=dann").method
     assert method == type(method)(weight=2)
     assert resolve("method.name=cbp").method == resolve().method
+
+
+def test_a_name_alone_stands_for_its_section(tmp_path):
+    recipe = from_text(tmp_path, "backbone: small_cnn\nmethod: dann\n")
+    assert recipe == resolve("backbone.name=small_cnn", "method.name=dann")
 
 
 def test_an_untrained_backbone_is_trained_and_faster():
