@@ -64,8 +64,8 @@ class _Weights:
         head = model.head
         head.probe.assign(self._read("head.probe"))
         joined = (self._read(f"head.attention.in_proj_{kind}") for kind in ("weight", "bias"))
-        parts = zip(*(np.split(each, 3) for each in joined), strict=True)
-        _attention(head.attention, *parts, self._pair("head.attention.out_proj"))
+        thirds = zip(*(np.split(each, 3) for each in joined), strict=True)
+        _attention(head.attention, *thirds, self._pair("head.attention.out_proj"))
         head.layer_norm.set_weights(self._pair("head.layernorm"))
         self._mlp(head.mlp, "head.mlp")
 
