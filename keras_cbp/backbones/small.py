@@ -8,31 +8,29 @@ from keras_cbp.layers.networks import chain, convolution
 
 def small_cnn(size: int, filters: int) -> keras.Model:
     """Three convolutions, for digits."""
-    return chain(
-        (size, size, 3),
-        layers.Rescaling(1 / 127.5, -1),
-        *convolution(filters),
-        layers.MaxPooling2D(),
-        *convolution(2 * filters),
-        layers.MaxPooling2D(),
-        *convolution(4 * filters),
-    )
+    return chain((size, size, 3), *_three_convolutions(filters))
 
 
 def digit_cnn(size: int, filters: int) -> keras.Model:
     """Five convolutions, whose last sees the whole of an image of 32 pixels."""
     return chain(
         (size, size, 3),
+        *_three_convolutions(filters),
+        *convolution(4 * filters),
+        layers.MaxPooling2D(),
+        *convolution(8 * filters),
+    )
+
+
+def _three_convolutions(filters: int) -> list[layers.Layer]:
+    return [
         layers.Rescaling(1 / 127.5, -1),
         *convolution(filters),
         layers.MaxPooling2D(),
         *convolution(2 * filters),
         layers.MaxPooling2D(),
         *convolution(4 * filters),
-        *convolution(4 * filters),
-        layers.MaxPooling2D(),
-        *convolution(8 * filters),
-    )
+    ]
 
 
 def minmax_cnn(size: int, filters: int, later_filters: int) -> keras.Model:
