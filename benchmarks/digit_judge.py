@@ -9,7 +9,7 @@ import keras
 import numpy as np
 from keras import layers
 
-from keras_cbp.runs.inception_score import inception_score
+from keras_cbp.reports.inception_score import inception_score
 
 
 def main(mnist, out):

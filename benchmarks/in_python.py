@@ -7,8 +7,8 @@ from pathlib import Path
 import keras
 
 import keras_cbp
-from keras_cbp.data import folders
-from keras_cbp.runs.inference import Deployed
+from keras_cbp.data.reading import folders
+from keras_cbp.deploy.inference import Deployed
 
 
 def fit(source, target, steps):

@@ -15,8 +15,9 @@ import click
 import numpy as np
 
 from keras_cbp.cli import startup
-from keras_cbp.data import domains, folders, tables
-from keras_cbp.runs import fitting, recipes
+from keras_cbp.data.reading import domains, folders, tables
+from keras_cbp.settings import recipes
+from keras_cbp.tasks import fitting
 
 SEEDS = (0, 1, 2)
 

@@ -12,7 +12,8 @@ from pathlib import Path
 
 from keras_cbp import progress
 from keras_cbp.cli import startup
-from keras_cbp.runs import recipes, sweep
+from keras_cbp.runs import sweep
+from keras_cbp.settings import recipes
 from keras_cbp.settings.methods import METHODS
 
 FACTORS = (0.3, 1, 3)

@@ -15,7 +15,8 @@ from PIL import Image
 
 import keras_cbp
 from keras_cbp.engine.game import Game
-from keras_cbp.runs import recipes, sweep, yaml_files
+from keras_cbp.runs import sweep
+from keras_cbp.settings import recipes, yaml_files
 from keras_cbp.settings.methods import METHODS
 from keras_cbp.settings.recipe import Recipe
 

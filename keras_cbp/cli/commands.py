@@ -70,7 +70,8 @@ def fit(
     RECIPE is a YAML file or the name of a shipped one (see `recipes`); `default` if left out.
     """
     from keras_cbp.cli import printing
-    from keras_cbp.runs import fitting, recipes
+    from keras_cbp.settings import recipes
+    from keras_cbp.tasks import fitting
 
     if extra := click.get_current_context().args:
         raise click.UsageError(
@@ -94,11 +95,11 @@ def predict(
     run: Path, images: str, out: Path, overwrite: bool, precision: str | None, backend: str | None
 ) -> None:
     """Classify IMAGES: a folder of any size, one image, a list, or arrays."""
-    from keras_cbp.runs import stored
+    from keras_cbp.deploy import stored
 
     stored.require_predictions_file(out, overwrite)
     _start_on(run, images, backend)
-    from keras_cbp.runs import inference
+    from keras_cbp.deploy import inference
 
     with progress.shown():
         progress.say(
@@ -116,7 +117,7 @@ def evaluate(run: Path, labelled_images: str, precision: str | None, backend: st
     from keras_cbp.cli import printing
 
     _start_on(run, labelled_images, backend)
-    from keras_cbp.runs import inference
+    from keras_cbp.deploy import inference
 
     with progress.shown():
         printing.evaluation(inference.evaluate(run, labelled_images, precision))
@@ -142,8 +143,8 @@ def sweep(
     backend: str | None,
 ) -> None:
     """Fit a grid of settings, and tabulate the results. It resumes like fit."""
-    from keras_cbp.runs import recipes
     from keras_cbp.runs import sweep as sweeps
+    from keras_cbp.settings import recipes
 
     file = recipes.find(recipe)
     settings = recipes.parse_settings(assignments) | recipes.places(source, target)
@@ -166,7 +167,7 @@ def sweep(
 @_overwrite
 def export(run: Path, form: str, out: Path, overwrite: bool) -> None:
     """Write the model, preprocessing included, to run without this package."""
-    from keras_cbp.runs import export as exporting
+    from keras_cbp.deploy import export as exporting
 
     if form != "keras":
         startup.start("tensorflow")
@@ -185,11 +186,11 @@ def generate(
     run: Path, count: int, out: Path, seed: int, overwrite: bool, backend: str | None
 ) -> None:
     """Draw images from a run with `task: generation`."""
-    from keras_cbp.runs import stored
+    from keras_cbp.deploy import stored
 
     stored.describe(run, generator=True)
     startup.start(backend)
-    from keras_cbp.runs import generation
+    from keras_cbp.tasks import generation
 
     with progress.shown():
         generation.generate(run, count, out, seed, overwrite)
@@ -199,9 +200,9 @@ def generate(
 @commands.command("recipes")
 def list_recipes() -> None:
     """List the shipped recipes."""
-    from keras_cbp.runs import recipes
+    from keras_cbp.settings import recipes
 
-    for file in sorted(recipes.SHIPPED.glob("*.yaml")):
+    for file in sorted(recipes.SHIPPED.rglob("*.yaml")):
         title = file.read_text(encoding="utf-8").splitlines()[0]
         click.echo(f"{file.stem:<24}{title.lstrip('# ')}")
     click.echo(f"\nThey are in {recipes.SHIPPED}.")
@@ -228,9 +229,9 @@ def _start_for(recipes: list["Recipe"], backend: str | None) -> None:
 
 
 def _start_on(run: Path, images: str, backend: str | None) -> None:
-    from keras_cbp.data import domains
-    from keras_cbp.runs import stored
+    from keras_cbp.deploy import stored
+    from keras_cbp.settings import places
 
     stored.describe(run, generator=False)
-    domains.require(images, "input")
+    places.require(images, "input")
     startup.start(backend, images.startswith("tfds:"))

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 from rich.cells import cell_len, set_cell_size
 
 from keras_cbp.progress import say
-from keras_cbp.runs import scores
+from keras_cbp.reports import scores
 
 if TYPE_CHECKING:
-    from keras_cbp.runs.inference import Evaluation
+    from keras_cbp.deploy.inference import Evaluation
 
 
 def finished_run(metrics: dict[str, Any], path: Path) -> None:

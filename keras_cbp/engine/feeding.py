@@ -6,7 +6,7 @@ from typing import Any
 import keras
 
 from keras_cbp.backends import adapter
-from keras_cbp.data.pairing import Batch, Pair
+from keras_cbp.data.batching.pairing import Batch, Pair
 
 
 class Feed(keras.utils.PyDataset):

@@ -10,7 +10,7 @@ import numpy as np
 from keras import ops
 
 from keras_cbp.backends import Tensor, adapter
-from keras_cbp.data.pairing import Pair
+from keras_cbp.data.batching.pairing import Pair
 from keras_cbp.engine.feeding import Feed, Pace
 from keras_cbp.engine.optimisers import PlayerOptimisers, default_optimiser, describe
 from keras_cbp.engine.step import EXTRACTOR, Phase, Step, Tensors

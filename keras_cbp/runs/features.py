@@ -9,10 +9,10 @@ import numpy as np
 
 from keras_cbp import progress, storage
 from keras_cbp.backbones import loading, pooling, pretrained, rewriting
+from keras_cbp.backbones.batches import Runner, Through
 from keras_cbp.data import cache
-from keras_cbp.data.domains import Domain
+from keras_cbp.data.reading.domains import Domain
 from keras_cbp.layers.views import plain_view
-from keras_cbp.runs.batches import Runner, Through
 from keras_cbp.settings.augmentation import Frame
 from keras_cbp.settings.backbone import Backbone
 

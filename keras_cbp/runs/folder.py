@@ -8,9 +8,9 @@ from typing import Any
 import filelock
 
 from keras_cbp import storage
-from keras_cbp.data import label_files
+from keras_cbp.data.reading import label_files
 from keras_cbp.errors import InputError
-from keras_cbp.runs import recipes, yaml_files
+from keras_cbp.settings import recipes, yaml_files
 from keras_cbp.settings.recipe import Recipe
 
 FORMAT_VERSION = 1

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from keras_cbp.data import tables
-from keras_cbp.data.domains import Domain
-from keras_cbp.data.images import Rows
+from keras_cbp.backbones.batches import Runner, Through, sample
+from keras_cbp.data.reading import tables
+from keras_cbp.data.reading.domains import Domain
+from keras_cbp.data.reading.images import Rows
 from keras_cbp.methods.classifier import ClassifierGame
-from keras_cbp.runs import scores
-from keras_cbp.runs.batches import Runner, Through, sample
+from keras_cbp.reports import scores
 from keras_cbp.runs.folder import RunFolder
 from keras_cbp.runs.training import Observer
 

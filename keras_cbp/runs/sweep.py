@@ -10,9 +10,10 @@ from typing import Any
 from keras_cbp import progress
 from keras_cbp.data import cache
 from keras_cbp.errors import InputError, suggest
-from keras_cbp.runs import fitting, recipes, yaml_files
 from keras_cbp.runs.folder import locked
+from keras_cbp.settings import recipes, yaml_files
 from keras_cbp.settings.recipe import Recipe
+from keras_cbp.tasks import fitting
 
 _LONGEST_NAME = 120
 
@@ -99,7 +100,8 @@ def _chosen(key: str, labels: list, cases: list[tuple[Any, dict]]) -> list[tuple
 
 def run(points: list[Point], out: Path, overwrite: bool = False) -> str:
     """Fit each point, going on after a failure, and return the results as a Markdown table."""
-    from keras_cbp.runs import devices, summary
+    from keras_cbp.engine import devices
+    from keras_cbp.reports import summary
     from keras_cbp.runs.training import Workshop
 
     workshop = Workshop()

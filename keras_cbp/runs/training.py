@@ -15,12 +15,14 @@ import numpy as np
 from keras_cbp import progress, storage
 from keras_cbp.backends import adapter
 from keras_cbp.callbacks import TensorBoard
-from keras_cbp.data.pairing import Pair
+from keras_cbp.data.batching.pairing import Pair
+from keras_cbp.engine import devices
 from keras_cbp.engine.game import Game
 from keras_cbp.errors import InputError
-from keras_cbp.runs import checkpoints, devices, recipes
+from keras_cbp.runs import checkpoints
 from keras_cbp.runs.checkpoints import History
 from keras_cbp.runs.folder import RunFolder
+from keras_cbp.settings import recipes
 from keras_cbp.settings.recipe import Recipe
 
 # Looks at the model now and then, and returns values for the curves.

@@ -8,7 +8,7 @@ from helpers import ROOT, TINY, cli, metrics
 from keras_cbp import progress
 from keras_cbp.backends import hardware
 from keras_cbp.cli import startup
-from keras_cbp.runs import devices
+from keras_cbp.engine import devices
 
 
 def test_a_fit_prints_its_backend_and_no_noise(photos, tmp_path):

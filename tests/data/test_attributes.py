@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from keras_cbp import InputError
-from keras_cbp.data.attributes import read_attributes
+from keras_cbp.data.reading.attributes import read_attributes
 
 pytestmark = pytest.mark.once
 

@@ -6,7 +6,8 @@ import pytest
 from helpers import invoke, write_classes
 from PIL import Image
 
-from keras_cbp.data import cache, images
+from keras_cbp.data import cache
+from keras_cbp.data.reading import images
 from keras_cbp.settings.augmentation import Frame
 
 pytestmark = [pytest.mark.once, pytest.mark.usefixtures("empty_cache")]

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageOps
 
-from keras_cbp.data.decoding import UnreadableImage, decode
+from keras_cbp.data.reading.decoding import UnreadableImage, decode
 from keras_cbp.settings.augmentation import Frame
 
 pytestmark = pytest.mark.once

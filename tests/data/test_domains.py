@@ -6,7 +6,7 @@ import pytest
 from helpers import write_classes
 
 from keras_cbp import InputError
-from keras_cbp.data import domains
+from keras_cbp.data.reading import domains
 from keras_cbp.settings.augmentation import Frame
 
 pytestmark = pytest.mark.once

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from keras_cbp import InputError
-from keras_cbp.data import domains, tables
-from keras_cbp.data.label_files import read_labels
+from keras_cbp.data.reading import domains, tables
+from keras_cbp.data.reading.label_files import read_labels
 
 pytestmark = pytest.mark.once
 A, B = "Real World/Alarm Clock/0_0.png", "Real World/Drill/0_1.png"

@@ -4,7 +4,7 @@ import pytest
 from helpers import array, gradient, values
 from keras import ops
 
-from keras_cbp.data.views import draw_textures, draw_views
+from keras_cbp.data.batching.views import draw_textures, draw_views
 from keras_cbp.layers import networks
 from keras_cbp.layers.alignment import Alignment
 from keras_cbp.layers.fused_normalisation import FusedBatchNormalization

@@ -8,7 +8,8 @@ from tensorboard.plugins.hparams import metadata
 
 from keras_cbp import InputError
 from keras_cbp.engine.game import Game
-from keras_cbp.runs import recipes, sweep
+from keras_cbp.runs import sweep
+from keras_cbp.settings import recipes
 
 
 def plan(photos, *axes, **settings):

@@ -1,0 +1,1 @@
+"""Batches for training: pairs of domains, sampling and random views."""

@@ -1,0 +1,1 @@
+"""From what the user names to decoded images with matched labels."""

@@ -1,0 +1,209 @@
+"""From what the user names (folders, label files, arrays) to images with matched labels."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from keras_cbp import progress
+from keras_cbp.data import cache
+from keras_cbp.data.reading import arrays, folders, label_files
+from keras_cbp.data.reading.classes import Classes
+from keras_cbp.data.reading.images import ArrayImages, FileImages, Rows, Selection
+from keras_cbp.errors import InputError, suggest
+from keras_cbp.settings import places
+from keras_cbp.settings.augmentation import Frame
+
+_LISTS = (".txt", ".csv", ".tsv", ".list", ".lst")
+_SHOWN = 5
+
+
+@dataclass
+class Listing:
+    """What a place holds, before any image is decoded."""
+
+    spec: str
+    labels: folders.Labelled
+    arrays: "arrays.Arrays | None" = None
+    is_folder: bool = False
+
+
+@dataclass
+class Domain:
+    """Images in an order that only their pixels decide, so that folders and names cannot matter."""
+
+    images: Rows
+    names: list[str]
+    digests: list[str]
+    labels: np.ndarray  # -1 where unknown
+    skipped: dict[str, str] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return cache.digest("".join(self.digests))
+
+    @property
+    def has_labels(self) -> bool:
+        return bool((self.labels >= 0).any())
+
+
+def list_images(spec: str, role: str, known: Classes | None = None) -> Listing:
+    places.require(spec, role)
+    spec = places.absolute(spec)
+    path = Path(spec)
+    if arrays.is_arrays(spec):
+        content = _read_arrays(spec, _modified(spec))
+        names = (f"{spec}[{index}]" for index in range(len(content.labels)))
+        listing = Listing(spec, dict(zip(names, content.labels, strict=True)), content)
+    elif path.is_dir():
+        listing = Listing(spec, folders.label_by_folder(path, known), is_folder=True)
+    elif folders.is_image_name(spec):
+        listing = Listing(spec, {spec: None})
+    elif path.suffix.lower() in _LISTS:
+        labels = label_files.read_labels(path)
+        numbers_are_classes = known and all(known.index(n) >= 0 for n in set(labels.values()) if n)
+        named = label_files.names_from_paths(labels)
+        folders_are_classes = known and any(known.index(n) >= 0 for n in set(named.values()))
+        listing = Listing(
+            spec, labels if numbers_are_classes and not folders_are_classes else named
+        )
+    else:
+        raise InputError(
+            f"The {role} '{spec}' is not a folder, an image, a .txt list, a .csv or an .npz file. "
+            "Unpack an archive, and save a workbook as CSV."
+        )
+    if not listing.labels:
+        raise InputError(f"The {role} '{spec}' holds no images.")
+    return listing
+
+
+def list_source(
+    specs: Sequence[str], choice: dict[str, str] | None = None
+) -> tuple[list[Listing], Classes]:
+    """The labelled images, and the classes that they or the recipe define."""
+    chosen = Classes.chosen(choice) if choice else None
+    listings = [list_images(spec, "source", chosen) for spec in specs]
+    return listings, source_classes(listings, chosen)
+
+
+def source_classes(listings: Sequence[Listing], chosen: Classes | None = None) -> Classes:
+    found = Classes.found(label for listing in listings for label in listing.labels.values())
+    classes = chosen or found
+    for listing in listings:
+        if not any(listing.labels.values()):
+            raise InputError(
+                f"The source '{listing.spec}' has no labels. Put its images in one folder per "
+                "class, or give a .csv file with the columns path and label."
+            )
+    present = {classes.index(name) for name in found.names}
+    for index, name in enumerate(classes.names):
+        if index not in present:
+            raise InputError(f"The source has no class '{name}'. {suggest(name, found.names)}")
+    if len(classes) < 2:
+        raise InputError(
+            f"The source has a single class, '{classes.names[0]}'. It needs two or more, "
+            "each in its own folder."
+        )
+    return classes
+
+
+def load_source(listings: Sequence[Listing], classes: Classes, frame: Frame) -> Domain:
+    unlabelled = {path for each in listings for path, name in each.labels.items() if name is None}
+    outside = {
+        path for each in listings for path, name in each.labels.items() if classes.index(name) < 0
+    }
+    domain = load(
+        listings, classes, frame, outside, dict.fromkeys(sorted(unlabelled), "has no class")
+    )
+    for index in sorted(set(range(len(classes))) - set(domain.labels.tolist())):
+        raise InputError(f"The source has no readable image of '{classes.names[index]}'.")
+    return domain
+
+
+def load_target(listings: Sequence[Listing], classes: Classes, frame: Frame) -> Domain:
+    """When a recipe chooses classes, images labelled as others are left out, as in the source."""
+    left_out: set[str] = set()
+    for listing in listings:
+        names = {name for name in listing.labels.values() if name}
+        strangers = {name for name in names if classes.index(name) < 0}
+        shown, some_match = ", ".join(sorted(strangers)[:_SHOWN]), strangers != names
+        if strangers and some_match and classes.aliases:
+            others = {path for path, name in listing.labels.items() if name in strangers}
+            left_out |= others
+            progress.say(f"Left out {len(others)} images of classes not chosen: {shown}.")
+        elif strangers and (some_match or not listing.is_folder):
+            progress.say(f"These name no source class, so they count as unlabelled: {shown}.")
+    return load(listings, classes, frame, left_out)
+
+
+def load(
+    listings: Sequence[Listing],
+    classes: Classes | None,
+    frame: Frame,
+    left_out: set[str] | None = None,
+    skipped: dict[str, str] | None = None,
+) -> Domain:
+    """Decode the listed images. Labels that name no class become unknown."""
+    left_out, skipped = left_out or set(), dict(skipped or {})
+    parts: list[Rows] = []
+    names: list[str] = []
+    digests: list[str] = []
+    labels: list[str | None] = []
+    for listing in listings:
+        part: Rows
+        if listing.arrays:
+            part, part_digests = _resized(listing.spec, _modified(listing.spec), frame)
+            part_names = list(listing.labels)
+        else:
+            wanted = [path for path in listing.labels if path not in left_out]
+            part = files = FileImages(wanted, frame)
+            part_names, part_digests = files.paths, files.digests
+            skipped |= dict(sorted(files.skipped.items()))
+        parts.append(part)
+        names += part_names
+        digests += part_digests
+        labels += [listing.labels[name] for name in part_names]
+    order = [row for row in np.argsort(digests, kind="stable") if names[row] not in left_out]
+    announce_skipped(skipped)
+    if not order:
+        raise InputError(f"'{listings[0].spec}' holds no readable image.")
+    index = {name: classes.index(name) if classes else -1 for name in set(labels)}
+    return Domain(
+        Selection(parts, np.array(order)),
+        [names[row] for row in order],
+        [digests[row] for row in order],
+        np.array([index[labels[row]] for row in order], "int32"),
+        skipped,
+    )
+
+
+def announce_skipped(skipped: dict[str, str], most: int | None = _SHOWN) -> None:
+    if skipped:
+        progress.say(f"Skipped {len(skipped)} image{'s' * (len(skipped) > 1)}:")
+        for path, reason in list(skipped.items())[:most]:
+            progress.say(f"  {path}: {reason}")
+        if most and len(skipped) > most:
+            progress.say(f"  and {len(skipped) - most} more")
+
+
+def _modified(spec: str) -> int:
+    return 0 if places.is_named(spec) else os.stat(places.split_off(spec)[0]).st_ctime_ns
+
+
+# A sweep asks for the same arrays again and again; `modified` is there to key the caches.
+@lru_cache(maxsize=6)
+def _read_arrays(spec: str, modified: int) -> arrays.Arrays:
+    return arrays.read_arrays(spec)
+
+
+@lru_cache(maxsize=6)
+def _resized(spec: str, modified: int, frame: Frame) -> tuple[ArrayImages, list[str]]:
+    images = _read_arrays(spec, modified).images
+    digests = [cache.digest(f"{frame}{image.shape}".encode() + image.tobytes()) for image in images]
+    return ArrayImages(images, frame), digests

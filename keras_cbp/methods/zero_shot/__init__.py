@@ -1,0 +1,1 @@
+"""Classifiers that know some classes by their attributes alone."""

@@ -1,0 +1,1 @@
+"""Scores, figures, the report and a sweep's tables."""

@@ -1,0 +1,1 @@
+"""What differs between adaptation, zero-shot learning and generation."""

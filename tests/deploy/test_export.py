@@ -1,0 +1,77 @@
+"""Whichever backend trained a model, each export runs without the package and agrees with it."""
+
+import subprocess
+import sys
+
+import keras
+import numpy as np
+import pytest
+from helpers import ROOT, invoke, rows, run
+
+from keras_cbp import InputError
+
+FORMS = {"keras": "m.keras", "saved_model": "saved", "onnx": "m.onnx", "litert": "m.tflite"}
+
+EXPORT = f"""
+import sys
+from pathlib import Path
+from keras_cbp.deploy.export import export
+for run in map(Path, sys.argv[1:]):
+    for form, name in {FORMS}.items():
+        export(run, form, run / name)
+"""
+
+USE = """
+import csv, json, os, sys
+sys.modules["keras_cbp"] = None
+import keras, numpy as np, onnxruntime, tensorflow as tf
+from ai_edge_litert.interpreter import Interpreter
+from PIL import Image
+
+for run in sys.argv[1:]:
+    os.chdir(run)
+    size = json.load(open("m.onnx.json"))["input_size"][::-1]
+    paths = [row["path"] for row in csv.DictReader(open("p.csv"))]
+    images = np.stack([Image.open(path).resize(size, Image.Resampling.BICUBIC) for path in paths])
+    (lite,) = Interpreter("m.tflite").get_signature_runner()(images=images).values()
+    saved = tf.saved_model.load("saved")
+    np.save("found.npy", [
+        keras.saving.load_model("m.keras")(images),
+        saved.serve(images),
+        onnxruntime.InferenceSession("m.onnx").run(None, {"images": images})[0],
+        lite,
+    ])
+"""
+
+
+def test_exports(photos, presets, tmp_path, monkeypatch):
+    runs = []
+    for name, frozen in (("resnet", False), ("dinov2", True), ("siglip", True)):
+        backbone = {"name": presets[name], "frozen": frozen, "image_size": 28}
+        runs.append(run(photos, tmp_path / name, {"backbone": backbone, "train.steps": 10}))
+        invoke(
+            "predict",
+            runs[-1],
+            photos / "flat",
+            "--out",
+            runs[-1] / "p.csv",
+            "--precision",
+            "float32",
+        )
+    monkeypatch.setenv("KERAS_BACKEND", "tensorflow")
+    for script in (EXPORT, USE):
+        subprocess.run([sys.executable, "-c", script, *runs], cwd=ROOT, check=True)
+    for folder in runs:
+        expected, found = rows(folder / "p.csv"), np.load(folder / "found.npy")
+        assert np.allclose(found.max(-1), [float(row["confidence"]) for row in expected], atol=1e-3)
+        assert (found.argmax(-1) == [row["prediction"] == "rust" for row in expected]).all()
+
+
+@pytest.mark.once
+def test_nothing_is_replaced_unasked(finished, tmp_path):
+    invoke("export", finished, "--format", "keras", "--out", tmp_path / "m.keras")
+    with pytest.raises(InputError, match="exists"):
+        invoke("export", finished, "--format", "keras", "--out", tmp_path / "m.keras")
+    with pytest.raises(InputError, match="other files"):
+        invoke("export", finished, "--format", "saved_model", "--out", tmp_path, "--overwrite")
+    assert keras.saving.load_model(tmp_path / "m.keras").output.shape == (None, 2)
