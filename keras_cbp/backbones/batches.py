@@ -35,8 +35,8 @@ class Runner:
         return map(self, parallel.ahead(lambda at: rows[chosen[at : at + self.batch_size]], starts))
 
 
-class Through(keras.Model):
-    """One of a model's methods, as a model that a `Runner` can compile."""
+class FunctionModel(keras.Model):
+    """`function(model, inputs)` as a model that a `Runner` can compile."""
 
     def __init__(self, model: keras.Model, function: Callable[[keras.Model, Any], Any]) -> None:
         super().__init__(dtype="float32")
@@ -45,6 +45,9 @@ class Through(keras.Model):
 
     def call(self, inputs: Any, training: bool = False) -> Any:
         return self._function(self.model, inputs)
+
+
+Through = FunctionModel
 
 
 def sample(count: int, most: int) -> np.ndarray:

@@ -1,6 +1,7 @@
 """JAX. See `tensorflow_adapter` for what each function does."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
@@ -59,6 +60,10 @@ def predictor(model: keras.Model, transformer: bool) -> Callable[[np.ndarray], A
 
 def trains_with_jit() -> bool:
     return True
+
+
+def exact_float32() -> AbstractContextManager[None]:
+    return jax.default_matmul_precision("highest")
 
 
 def gpu() -> str | None:

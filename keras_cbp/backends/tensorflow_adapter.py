@@ -74,6 +74,16 @@ def trains_with_jit() -> bool:
     return gpu() is not None
 
 
+@contextmanager
+def exact_float32() -> Iterator[None]:
+    """Float32 matrix products in the block keep all their bits, where a GPU would use TF32.
+
+    TensorFlow reads its one switch when a graph runs, after the block, so the switch stays off.
+    """
+    tf.config.experimental.enable_tensor_float_32_execution(False)
+    yield
+
+
 def normalise_batch(
     maps: Tensor, scale: Tensor, offset: Tensor, epsilon: float
 ) -> tuple[Tensor, Tensor, Tensor]:

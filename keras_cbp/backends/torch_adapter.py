@@ -1,6 +1,7 @@
 """PyTorch. See `tensorflow_adapter` for what each function does."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +52,16 @@ def predictor(model: keras.Model, transformer: bool) -> Callable[[np.ndarray], A
 
 def trains_with_jit() -> bool:
     return False
+
+
+@contextmanager
+def exact_float32() -> Iterator[None]:
+    products = torch.backends.cuda.matmul
+    before, products.fp32_precision = products.fp32_precision, "ieee"
+    try:
+        yield
+    finally:
+        products.fp32_precision = before
 
 
 def normalise_batch(

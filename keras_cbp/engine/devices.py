@@ -1,6 +1,8 @@
 """Saying what a run computes on, and spreading it over devices and hosts."""
 
+import functools
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -20,12 +22,15 @@ def describe() -> str:
 
 def announce() -> None:
     progress.say(f"Using {describe()}.")
-    if adapter().gpu() is None and hardware.has_nvidia_gpu():
-        progress.say(
-            "This machine's GPU is idle. To use it, install the cuda extra "
-            "(pip install '.[cuda]' in the checkout) and leave the backend to be chosen."
-        )
+    note_idle_gpu()
     adapter().keep_compiled(lambda: cache.Shelf("compiled", "compiled programs").folder)
+
+
+@functools.cache
+def note_idle_gpu() -> None:
+    """Once a process, and on stderr: it matters also to those who asked for no progress."""
+    if adapter().gpu() is None and (advice := hardware.idle_gpu_advice(keras.backend.backend())):
+        print(f"This machine's GPU is idle. {advice}", file=sys.stderr)
 
 
 def join(train: Train) -> None:

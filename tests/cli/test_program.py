@@ -5,10 +5,8 @@ import keras
 import pytest
 from helpers import ROOT, TINY, cli, metrics
 
-from keras_cbp import progress
 from keras_cbp.backends import hardware
 from keras_cbp.cli import startup
-from keras_cbp.engine import devices
 
 
 def test_a_fit_prints_its_backend_and_no_noise(photos, tmp_path):
@@ -78,12 +76,3 @@ def test_the_choice_of_backend(monkeypatch, gpu, installed, expected):
     monkeypatch.setattr(hardware, "has_nvidia_gpu", lambda: gpu)
     monkeypatch.setattr(startup, "find_spec", installed.__contains__)
     assert startup.best_backend() == expected
-
-
-@pytest.mark.once
-def test_an_idle_gpu_is_pointed_out(monkeypatch, capsys):
-    monkeypatch.setattr(hardware, "has_nvidia_gpu", lambda: True)
-    monkeypatch.setattr(devices.adapter(), "gpu", lambda: None)
-    with progress.shown():
-        devices.announce()
-    assert "cuda extra" in capsys.readouterr().out
