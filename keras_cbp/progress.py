@@ -1,5 +1,6 @@
 """Progress bars and notices. Both are silent until a console is attached."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -8,6 +9,8 @@ if TYPE_CHECKING:
     from rich.console import Console
 
 _consoles: list["Console | None"] = [None]
+# Control characters but the line break, and those that reverse the direction of text.
+_CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 @contextmanager
@@ -22,9 +25,14 @@ def shown(visible: bool = True) -> Iterator[None]:
         _consoles.pop()
 
 
+def printable(text: str) -> str:
+    """Escape sequences in a user's names are spelled out, so that no terminal obeys them."""
+    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
 def say(message: str) -> None:
     if console := _consoles[-1]:
-        console.print(message, soft_wrap=True)
+        console.print(printable(message), soft_wrap=True)
 
 
 @contextmanager
@@ -55,6 +63,6 @@ def bar(
         def advance(count: int, note: str | None = None) -> None:
             bars.advance(task, count)
             if note is not None:
-                bars.update(task, note=note)
+                bars.update(task, note=printable(note))
 
         yield advance
