@@ -1,0 +1,1 @@
+"""Adaptation on frozen features, in NumPy: all images at once, and no training steps."""
