@@ -30,16 +30,16 @@ class FileImages:
 
     def __init__(self, paths: Sequence[str], frame: Frame) -> None:
         self.frame, size = frame, frame.size
-        # Keyed below their common folder, lists of the same files and links to them share a shelf.
+        # Keyed below their common folder, lists of the same files and links to them share entries.
         folders = {os.path.dirname(path) for path in paths}
         self._origin = os.path.commonpath(list(folders)) if folders else ""
         about = f"{os.path.realpath(self._origin)} at {size[0]} x {size[1]}"
         about += ", cropped" if frame.keep_aspect else ""
-        self._shelf = cache.Shelf("images", about, _HEADER + 3 * size[0] * size[1])
+        self._cached = cache.CacheFolder("images", about, _HEADER + 3 * size[0] * size[1])
         self.paths: list[str] = []
         self.digests: list[str] = []
         self.skipped: dict[str, str] = {}
-        found = {path: self._cached_digest(path) for path in paths}
+        found = {path: self._known_digest(path) for path in paths}
         new = [path for path, digest in found.items() if digest is None]
         with progress.bar("Reading images", len(new)) as advance:
             for decoded in parallel.ahead(self._admit, parallel.chunks(new, 16)):
@@ -60,12 +60,12 @@ class FileImages:
         return cache.digest(path.removeprefix(self._origin))
 
     def _pixels(self, path: str) -> np.ndarray:
-        if entry := self._shelf.read(self._key(path)):
+        if entry := self._cached.read(self._key(path)):
             return np.frombuffer(entry, "uint8", offset=_HEADER).reshape(*self.frame.size, 3)
         return decode(path, self.frame)
 
-    def _cached_digest(self, path: str) -> str | None:
-        header = self._shelf.read(self._key(path), _HEADER)
+    def _known_digest(self, path: str) -> str | None:
+        header = self._cached.read(self._key(path), _HEADER)
         if header and header.startswith(_stamp(path)):
             return header[_STAMP.size :].decode()
         return None
@@ -75,14 +75,14 @@ class FileImages:
         for path in paths:
             key, stamp = self._key(path), _stamp(path)
             # A stale entry must go even if there is no room for its successor.
-            (self._shelf.folder / key).unlink(missing_ok=True)
+            self._cached.discard(key)
             try:
                 pixels = decode(path, self.frame).tobytes()
             except UnreadableImage as reason:
                 self.skipped[path] = str(reason)
                 continue
             digests[path] = digest = cache.digest(pixels)
-            self._shelf.write(key, stamp + digest.encode() + pixels)
+            self._cached.write(key, stamp + digest.encode() + pixels)
         return digests
 
 
