@@ -1,10 +1,12 @@
 import keras
 import numpy as np
 import pytest
-from helpers import blobs, dense_backbone
+from helpers import blobs, dense_backbone, write_classes
 
 import keras_cbp
 from keras_cbp import InputError, pair
+from keras_cbp.data.reading.decoding import decode
+from keras_cbp.settings.augmentation import PHOTOS, Frame
 
 
 def opened(*args, size=None, **kwargs):
@@ -83,3 +85,59 @@ def test_keras_cv_layers_run_in_the_pipeline(photos):
 def test_labels_beyond_the_classes_are_refused():
     with pytest.raises(InputError, match="0 to 2, but the model has 2"):
         pair(blobs(), blobs()[0]).open(None, 2)
+
+
+@pytest.mark.once
+def test_labels_add_to_a_batch_and_change_nothing_else(photos, tmp_path):
+    few = write_classes(tmp_path / "few", ["Rust", "blight"], 2, seed=5)
+    options = {"batch_size": 12, "augment": {"texture": 0.5}, "size": (14, 14)}
+    plain = opened(photos / "lab", photos / "flat", **options).batch(3)
+    data = opened(photos / "lab", photos / "flat", labels=few, **options)
+    batch = data.batch(3)
+    assert data.classes == ["healthy", "rust", "blight"] and data.frame == Frame((16, 16), True)
+    assert all(np.array_equal(value, batch[key]) for key, value in plain.items())
+    added = {key: len(batch[key]) for key in batch.keys() - plain.keys()}
+    assert added == {f"labelled{end}": 4 for end in ("", "_labels", "_view", "_texture")}
+    truth = {
+        decode(str(file), data.frame).tobytes(): file.parent.name.lower()
+        for file in few.glob("*/*")
+    }
+    drawn = zip(batch["labelled"], batch["labelled_labels"], strict=True)
+    assert {image.tobytes(): data.classes[label] for image, label in drawn} == truth
+
+
+@pytest.mark.once
+def test_hosts_and_devices_share_the_labelled_images_evenly():
+    points, labels = blobs(9)
+    data = opened(blobs(), blobs()[0], 16, labels=(points, np.where(labels == 0, -1, labels)))
+    data.devices = 4
+    whole = data.batch(2)
+    parts = [data.batch(2, part) for part in (slice(0, 8), slice(8, 16))]
+    assert len(whole["labelled"]) == 8 and set(whole["labelled_labels"]) == {1, 2}
+    assert all(np.array_equal(np.concatenate([p[key] for p in parts]), whole[key]) for key in whole)
+
+
+@pytest.mark.once
+def test_augment_changes_the_default_as_in_a_recipe(photos):
+    data = pair(photos / "lab", photos / "flat", augment={"colour": 0.2})
+    assert data.augment == PHOTOS.model_copy(update={"colour": 0.2})
+    assert not pair(blobs(), augment={"colour": 0.2}).augment.flip
+
+
+@pytest.mark.once
+def test_two_pixel_scales_are_refused(photos):
+    x, y = np.random.default_rng(0).integers(0, 256, (8, 16, 16, 3), "uint8"), np.arange(8) % 2
+    for source, target in [(x / 255, photos / "flat"), (x, x / 255), (x / 255, x / 127.5 - 1)]:
+        with pytest.raises(InputError, match="one scale"):
+            opened((source, y), target, size=(14, 14))
+    with pytest.raises(InputError, match="0 to 1 in the labelled set"):
+        opened((x, y), x, labels=(x / 255, y))
+    assert opened((x / 255, y), x / 510).batch(0)["target"].max() <= 0.5
+    assert opened((x * 1.0, y), photos / "flat", size=(14, 14)).batch(0)["source"].max() == 255
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("batch_size", [1, -4, 10**9, 8.5, "8", None])
+def test_absurd_batch_sizes(batch_size):
+    with pytest.raises(InputError, match="batch_size must be"):
+        pair(blobs(), batch_size=batch_size)

@@ -1,25 +1,33 @@
-"""Batches that hold both domains, and never a target label."""
+"""Batches that hold both domains, and no target label but those given to train on."""
 
 import itertools
-import os
+import math
 from collections.abc import Iterator
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from keras_cbp.data import parallel
-from keras_cbp.data.batching.sampling import Shuffled, Streamed, class_indices
+from keras_cbp.data.batching import inputs, pixels, streams
+from keras_cbp.data.batching.sampling import Shuffled, Streamed
 from keras_cbp.data.batching.strong import keras_cv_pipeline
 from keras_cbp.data.batching.views import draw_textures, draw_views
 from keras_cbp.data.reading import domains
 from keras_cbp.data.reading.classes import Classes
 from keras_cbp.data.reading.decoding import Size
+from keras_cbp.data.reading.images import Rows, Selection
 from keras_cbp.errors import InputError
-from keras_cbp.settings.augmentation import PHOTOS, Augmentation
+from keras_cbp.settings.augmentation import PHOTOS, Augmentation, Frame
 
 Batch = dict[str, Any]
 
+LARGEST_BATCH = 65_536
 _WORTH_A_THREAD = 10**6  # bytes in a batch
+# Each role's own random streams: for its order, its views and its textures.
+_STREAMS = {"source": (0, 2, 4), "target": (1, 3, 5), "labelled": (6, 7, 8)}
+_LABELS = {"source": "labels", "labelled": "labelled_labels"}
+_WORDS = {"source": "source", "target": "target", "labelled": "labelled set"}
 
 
 class Pair:
@@ -31,26 +39,40 @@ class Pair:
         target: Any,
         batch_size: int,
         seed: int,
-        augment: Augmentation | None,
+        augment: dict[str, Any] | Augmentation | None,
         balanced: bool,
+        labels: Any = None,
     ) -> None:
         self.batch_size, self.seed = batch_size, seed
-        self._given = {"source": source} | ({} if target is None else {"target": target})
+        self.devices = 1  # How many share each batch.
+        self.frame: Frame | None = None  # What files are decoded to, once opened.
+        others = {"target": target, "labelled": labels}
+        self._given = {"source": source} | {k: v for k, v in others.items() if v is not None}
         self._balanced = balanced
         self._samplers: dict[str, Shuffled | Streamed] = {}
-        self._size: Size | None = None
         self._listings: dict[str, list[domains.Listing]] = {}
         self._classes: Classes | None = None
+        self._list()
+        listed = (*self._listings.get("source", ()), *self._listings.get("target", ()))
+        usual = PHOTOS if any(not each.arrays for each in listed) else Augmentation()
+        if not isinstance(augment, Augmentation):
+            changes = {} if augment is None else augment
+            keys = usual.model_dump() | changes if isinstance(changes, dict) else changes
+            augment = Augmentation.parse(keys, "augment")
+        self.augment = augment
+        self._strong = keras_cv_pipeline(augment.keras_cv) if augment.keras_cv else None
+
+    def _list(self) -> None:
         for role, data in self._given.items():
-            if _is_path(data):
-                self._listings[role] = [domains.list_images(path, role) for path in _paths(data)]
-        # Without a target the source may be for a generator, which needs no labels.
-        listed = self._listings.get("source", [])
-        if listed and (self.has_target or any(any(each.labels.values()) for each in listed)):
-            self._classes = domains.source_classes(listed)
-        files = any(not each.arrays for listed in self._listings.values() for each in listed)
-        self.augment = augment or (PHOTOS if files else Augmentation())
-        self._strong = keras_cv_pipeline(self.augment.keras_cv) if self.augment.keras_cv else None
+            if not inputs.is_path(data):
+                continue
+            listed = self._listings[role] = inputs.listed(data, _WORDS[role], self._classes)
+            names = [name for each in listed for name in each.labels.values() if name]
+            # Without a target the source may be for a generator, which needs no labels.
+            if role == "source" and (self.has_target or names):
+                self._classes = self._source_classes = domains.source_classes(listed)
+            elif role == "labelled" and self._classes:
+                self._classes = Classes([*self._classes.names, *Classes.found(names).names])
 
     @property
     def classes(self) -> list[str] | None:
@@ -60,20 +82,28 @@ class Pair:
     def has_target(self) -> bool:
         return "target" in self._given
 
+    @property
+    def has_labels(self) -> bool:
+        """Whether batches hold labelled target images."""
+        return "labelled" in self._given
+
     def open(self, input_size: Size | None, num_classes: int | None = None) -> None:
         """Decode what was given as paths, for a model that takes images of `input_size`."""
-        if not self._samplers or (self._listings and input_size != self._size):
-            self._size = input_size
-            self._samplers = {role: self._sampler(role) for role in self._given}
-        source = self._samplers["source"]
-        if num_classes and isinstance(source, Shuffled):
-            if source.labels is None:
-                raise InputError("The source needs labels: give it as (images, labels).")
-            if not 0 <= source.labels.min() <= source.labels.max() < num_classes:
-                raise InputError(
-                    f"The source's labels run from {source.labels.min()} to "
-                    f"{source.labels.max()}, but the model has {num_classes} classes."
-                )
+        frame = None if input_size is None else self.augment.frame(input_size)
+        changed, self.frame = frame != self.frame, frame
+        if not self._samplers or (self._listings and changed):
+            samplers = {role: self._sampler(role) for role in self._given}
+            pixels.require_one_scale({_WORDS[k]: each.sample() for k, each in samplers.items()})
+            self._samplers = samplers
+        for role, sampler in self._samplers.items():
+            if num_classes and role in _LABELS and isinstance(sampler, Shuffled):
+                if (labels := sampler.labels) is None:
+                    raise InputError("The source needs labels: give it as (images, labels).")
+                if not 0 <= labels.min() <= labels.max() < num_classes:
+                    raise InputError(
+                        f"The {_WORDS[role]}'s labels run from {labels.min()} to "
+                        f"{labels.max()}, but the model has {num_classes} classes."
+                    )
 
     def whole_source(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Each source example once, with its label, in chunks."""
@@ -86,21 +116,33 @@ class Pair:
     def batch(self, step: int, part: slice = slice(None)) -> Batch:
         """The batch of a step, or one host's `part` of it."""
         batch: Batch = {}
-        for number, (role, sampler) in enumerate(self._samplers.items()):
-            examples, labels, indices = sampler.draw(step, self.batch_size, part)
-            if self._strong:
-                examples = self._strong(examples)
-            batch[role] = examples if examples.dtype == "uint8" else np.asarray(examples, "float32")
-            batch[f"{role}_index"] = indices.astype("int32")
+        for role, sampler in self._samplers.items():
+            count, rows = (
+                self._labelled_part(part) if role == "labelled" else (self.batch_size, part)
+            )
+            examples, labels, indices = sampler.draw(step, count, rows)
+            batch[role] = inputs.for_a_model(self._strong(examples) if self._strong else examples)
+            if role != "labelled":
+                batch[f"{role}_index"] = indices.astype("int32")
             if labels is not None:
-                batch["labels"] = labels.astype("int32")
+                batch[_LABELS[role]] = labels.astype("int32")
+            _, for_views, for_textures = _STREAMS[role]
             if self.augment.draws_views:
-                random = np.random.default_rng([self.seed, 2 + number, step])
-                batch[f"{role}_view"] = draw_views(self.augment, self.batch_size, random)[part]
+                random = np.random.default_rng([self.seed, for_views, step])
+                batch[f"{role}_view"] = draw_views(self.augment, count, random)[rows]
             if strength := self.augment.texture:
-                random = np.random.default_rng([self.seed, 4 + number, step])
-                batch[f"{role}_texture"] = draw_textures(strength, self.batch_size, random)[part]
+                random = np.random.default_rng([self.seed, for_textures, step])
+                batch[f"{role}_texture"] = draw_textures(strength, count, random)[rows]
         return batch
+
+    def _labelled_part(self, part: slice) -> tuple[int, slice]:
+        """How many labelled images a batch holds, and which of them go with a host's `part`."""
+        start, stop, _ = part.indices(self.batch_size)
+        hosts = self.batch_size // (stop - start)
+        multiple = math.lcm(hosts, self.devices)
+        count = math.ceil(max(self.batch_size // 3, 2) / multiple) * multiple
+        host, share = start // (stop - start), count // hosts
+        return count, slice(host * share, (host + 1) * share)
 
     def batches(self, start: int = 0, part: slice = slice(None)) -> Iterator[Batch]:
         first = self.batch(start, part)
@@ -111,26 +153,27 @@ class Pair:
         yield from (parallel.ahead if threaded else map)(lambda step: self.batch(step, part), steps)
 
     def _sampler(self, role: str) -> Shuffled | Streamed:
-        data, is_source = self._given[role], role == "source"
-        if hasattr(data, "as_numpy_iterator") or hasattr(data, "num_batches"):
-            return Streamed(data, is_source)
-        labels = None
+        data = self._given[role]
+        if streams.is_stream(data):
+            return Streamed(data, role in _LABELS, self.frame is not None, self._classes)
         if role in self._listings:
-            if self._size is None:
-                raise InputError("To train on files, give the backbone a fixed input size.")
-            frame = self.augment.frame(self._size)
-            if is_source and self._classes:
-                domain = domains.load_source(self._listings[role], self._classes, frame)
-                data, labels = domain.images, domain.labels
-            else:
-                data = domains.load(self._listings[role], None, frame).images
-        elif isinstance(data, tuple):
-            data, labels = data[0], class_indices(data[1]) if is_source else None
-        if isinstance(data, list) or (
-            hasattr(data, "__array__") and not isinstance(data, np.ndarray)
-        ):
-            data = np.asarray(data)
-        return Shuffled(data, labels, (self.seed, int(not is_source)), self._balanced)
+            rows, labels = self._decoded(role)
+        else:
+            labelled = role == "labelled" or (role == "source" and isinstance(data, tuple))
+            rows, labels = inputs.rows_of(data, self._classes, labelled)
+            if role == "labelled" and labels is not None:
+                known = np.flatnonzero(labels >= 0)
+                rows, labels = Selection([rows], known), labels[known]
+        return Shuffled(rows, labels, (self.seed, _STREAMS[role][0]), self._balanced)
+
+    def _decoded(self, role: str) -> tuple[Rows, np.ndarray | None]:
+        listings, frame = self._listings[role], inputs.require_frame(self.frame)
+        if role == "labelled":
+            return inputs.labelled_files(listings, self._classes, frame)
+        if role == "source" and self._classes:
+            domain = domains.load_source(listings, self._source_classes, frame)
+            return domain.images, domain.labels
+        return domains.load(listings, None, frame).images, None
 
 
 def pair(
@@ -140,35 +183,32 @@ def pair(
     seed: int = 0,
     augment: dict[str, Any] | Augmentation | None = None,
     balanced: bool = False,
+    labels: Any = None,
 ) -> Pair:
     """Pair a labelled source with an unlabelled target, for a method's `fit`.
 
     Args:
         source: A folder of class folders, a label file, an `.npz` file or `tfds:` name (or a list
-            of them); `(images, labels)` arrays; or a `tf.data` data set or `PyDataset` of such.
+            of them); `(images, labels)` arrays; or a `tf.data` data set, `PyDataset` or torch
+            `DataLoader` of such.
         target: The same, without labels. Any that it has are dropped.
         batch_size: Examples per domain and step.
         seed: With the step, it alone decides the order and the augmentation.
-        augment: The keys of a recipe's `augment` section. By default, image files get random crops
-            and flips, and other inputs nothing.
+        augment: Keys of a recipe's `augment` section, which change the default: random crops and
+            flips for image files, and nothing for other inputs.
         balanced: Draw each source class equally often.
+        labels: A few labelled target images to train on, in any form that a source takes. They add
+            a third of `batch_size` to each batch. Classes that the source lacks come last.
 
     Example:
         >>> data = keras_cbp.pair("lab", "field", batch_size=36)
         >>> data.classes
         ['healthy', 'rust']
     """
-    if batch_size < 2:
-        raise InputError("batch_size must be at least 2.")
-    if isinstance(augment, dict):
-        augment = Augmentation.parse(augment, "augment")
-    return Pair(source, target, batch_size, seed, augment, balanced)
-
-
-def _is_path(data: Any) -> bool:
-    first = data[0] if isinstance(data, list) and data else data
-    return isinstance(first, str | os.PathLike)
-
-
-def _paths(data: Any) -> list[str]:
-    return [os.fspath(path) for path in (data if isinstance(data, list) else [data])]
+    if not isinstance(batch_size, Integral) or not 2 <= batch_size <= LARGEST_BATCH:
+        raise InputError(
+            f"batch_size must be at least 2 and at most {LARGEST_BATCH}, not {batch_size!r}."
+        )
+    if not isinstance(seed, Integral) or seed < 0:
+        raise InputError(f"seed must be a whole number from 0, not {seed!r}.")
+    return Pair(source, target, batch_size, seed, augment, balanced, labels)

@@ -148,6 +148,7 @@ def load(
     frame: Frame,
     left_out: set[str] | None = None,
     skipped: dict[str, str] | None = None,
+    as_listed: bool = False,
 ) -> Domain:
     """Decode the listed images. Labels that name no class become unknown."""
     left_out, skipped = left_out or set(), dict(skipped or {})
@@ -169,7 +170,8 @@ def load(
         names += part_names
         digests += part_digests
         labels += [listing.labels[name] for name in part_names]
-    order = [row for row in np.argsort(digests, kind="stable") if names[row] not in left_out]
+    rows = np.arange(len(names)) if as_listed else np.argsort(digests, kind="stable")
+    order = [row for row in rows if names[row] not in left_out]
     announce_skipped(skipped)
     if not order:
         raise InputError(f"'{listings[0].spec}' holds no readable image.")
