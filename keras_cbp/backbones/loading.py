@@ -52,7 +52,7 @@ def plain_backbone(settings: Backbone) -> keras.Model:
     elif name.startswith("keras_cv:"):
         network = pretrained.from_keras_cv(name.partition(":")[2], size, settings.pretrained)
     else:
-        network = pretrained.from_preset(name, size, settings.pretrained)
+        network = pretrained.from_preset(settings)
 
     images = keras.Input((size, size, 3))
     pixels = layers.Rescaling(network.scale, network.offset)(images)

@@ -1,6 +1,7 @@
 """Backbones from keras-hub and keras-cv, each with the pixel statistics it was trained on."""
 
-import json
+import contextlib
+import io
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,9 +9,10 @@ from typing import Any
 import keras
 from safetensors import SafetensorError
 
-from keras_cbp.backbones import siglip
+from keras_cbp.backbones import initialisers, siglip
+from keras_cbp.backbones.presets import SUPPORTED, Preset
 from keras_cbp.errors import InputError
-from keras_cbp.settings.backbone import UNTRAINED_RESNETS
+from keras_cbp.settings.backbone import UNTRAINED_RESNETS, Backbone
 
 _IMAGENET = ([0.485, 0.456, 0.406], [0.229, 0.224, 0.225])
 
@@ -24,42 +26,50 @@ class Network:
     offset: Any
 
 
-def from_preset(name: str, size: int, pretrained: bool) -> Network:
+def from_preset(settings: Backbone) -> Network:
     import keras_hub
 
-    if not pretrained and (blocks := _resnet_blocks(name)):
+    size = settings.size
+    if blocks := settings.untrained_resnet:
         return _normalised(_untrained_resnet(blocks, size), *_IMAGENET)
-    folder = preset_folder(name, pretrained)
+    preset = Preset(settings.name)
+    if settings.pretrained:
+        preset.fetch_image_weights()
     try:
-        model = _read(folder, size, pretrained)
-    except (ValueError, TypeError, FileNotFoundError, SafetensorError) as error:
+        with initialisers.skipped() if settings.pretrained else contextlib.nullcontext():
+            model = _read(preset, size, settings.pretrained)
+    except (ValueError, TypeError, KeyError, OSError, SafetensorError) as error:
         raise InputError(
-            f"The backbone '{name}' cannot be loaded for images of {size} pixels: {error}\n"
-            "DINOv2, SigLIP, ViT and ResNets from timm are supported."
+            f"The backbone '{preset.name}' cannot be loaded for images of {size} pixels: "
+            f"{error}\n{SUPPORTED}"
         ) from error
-    if (description := folder / "preprocessor_config.json").exists():
-        config = json.loads(description.read_text())
+    config = preset.preprocessing()
+    if "image_mean" in config and "image_std" in config:
         return _normalised(model, config["image_mean"], config["image_std"])
     try:
-        converter = keras_hub.layers.ImageConverter.from_preset(str(folder))
+        converter = keras_hub.layers.ImageConverter.from_preset(str(preset.folder))
     except (ValueError, FileNotFoundError):
         converter = None
     if converter is None:
         # A preset saved from a bare backbone does not say; these are its family's statistics.
-        is_vit = isinstance(model, keras_hub.models.ViTBackbone)
-        return _normalised(model, *(([0.5] * 3, [0.5] * 3) if is_vit else _IMAGENET))
+        halves = preset.is_siglip or isinstance(model, keras_hub.models.ViTBackbone)
+        return _normalised(model, *(([0.5] * 3, [0.5] * 3) if halves else _IMAGENET))
     return Network(model, converter.scale or 1.0, converter.offset or 0.0)
 
 
-def _read(folder: Path, size: int, pretrained: bool) -> keras.Model:
+def _read(preset: Preset, size: int, pretrained: bool) -> keras.Model:
     import keras_hub
 
-    config = json.loads((folder / "config.json").read_bytes())
-    if config.get("model_type") == "siglip":
-        return siglip.image_encoder(folder, config, size, pretrained)
-    model = keras_hub.models.Backbone.from_preset(
-        str(folder), load_weights=pretrained, image_shape=(size, size, 3), dtype="float32"
-    )
+    if preset.is_siglip:
+        return siglip.image_encoder(preset, size, pretrained)
+    # Some of keras-hub's converters print a line for every layer.
+    with contextlib.redirect_stdout(io.StringIO()):
+        model = keras_hub.models.Backbone.from_preset(
+            str(preset.folder),
+            load_weights=pretrained,
+            image_shape=(size, size, 3),
+            dtype="float32",
+        )
     is_dinov2 = isinstance(model, keras_hub.models.DINOV2Backbone)
     return _with_fixed_positions(model) if is_dinov2 else model
 
@@ -94,36 +104,9 @@ def from_keras_cv(name: str, size: int, pretrained: bool) -> Network:
 
 
 def preset_folder(name: str, pretrained: bool) -> Path:
-    """Where a preset's files are, after downloading them if need be."""
-    if Path(name).is_dir():
-        return Path(name)
-
-    import huggingface_hub
-    from huggingface_hub import errors
-
-    repository = name.removeprefix("hf://")
-
-    def fetch(file: str) -> Path:
-        # The cache is asked first: a run needs no network, and its weights do not change under it.
-        cached = huggingface_hub.try_to_load_from_cache(repository, file)
-        return Path(
-            cached if isinstance(cached, str) else huggingface_hub.hf_hub_download(repository, file)
-        )
-
-    try:
-        config = fetch("config.json")
-        content = json.loads(config.read_text())
-        if "registered_name" in content:
-            return Path(huggingface_hub.snapshot_download(repository))
-        if "model_type" in content:
-            fetch("preprocessor_config.json")
-        return fetch("model.safetensors").parent if pretrained else config.parent
-    except (OSError, ValueError, errors.EntryNotFoundError, errors.HfHubHTTPError) as error:
-        raise InputError(
-            f"The backbone '{name}' is not a local folder, and could not be downloaded from "
-            f"https://huggingface.co/{repository} ({type(error).__name__}). Check the name and "
-            "the network, or put its files in a folder and set backbone.name to that folder."
-        ) from error
+    preset = Preset(name)
+    preset.fetch_image_weights()
+    return preset.folder
 
 
 def _with_fixed_positions(model: keras.Model) -> keras.Model:
@@ -137,10 +120,6 @@ def _with_fixed_positions(model: keras.Model) -> keras.Model:
     for new, old in zip(fixed.weights, model.weights, strict=True):
         new.assign(positions if old is model.embeddings.position_embeddings else old)
     return fixed
-
-
-def _resnet_blocks(name: str) -> tuple[str, list[int]] | None:
-    return UNTRAINED_RESNETS.get(name.removeprefix("hf://").removeprefix("timm/").split(".")[0])
 
 
 def _untrained_resnet(blocks: tuple[str, list[int]], size: int) -> keras.Model:

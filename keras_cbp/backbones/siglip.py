@@ -1,12 +1,14 @@
 """SigLIP's image encoder from a Hugging Face folder. keras-hub has the model but no reader."""
 
 import math
-from pathlib import Path
 from typing import Any
 
 import keras
 import numpy as np
 from keras import ops
+
+from keras_cbp.backbones.presets import Preset
+from keras_cbp.backbones.tensors import Tensors
 
 # A configuration names only what differs from the base model.
 _BASE = {
@@ -19,11 +21,10 @@ _BASE = {
 }
 
 
-def image_encoder(folder: Path, config: dict[str, Any], size: int, pretrained: bool) -> keras.Model:
+def image_encoder(preset: Preset, size: int, pretrained: bool) -> keras.Model:
     import keras_hub
-    import safetensors
 
-    shape = _BASE | config["vision_config"]
+    shape = _BASE | preset.config.get("vision_config", {})
     model = keras_hub.models.SigLIPVisionEncoder(
         patch_size=shape["patch_size"],
         hidden_dim=shape["hidden_size"],
@@ -35,21 +36,20 @@ def image_encoder(folder: Path, config: dict[str, Any], size: int, pretrained: b
         dtype="float32",
     )
     if pretrained:
-        with safetensors.safe_open(folder / "model.safetensors", "numpy") as file:
-            _Weights(file).fill(model)
+        _Weights(preset.tensors("vision_model.")).fill(model)
     return model
 
 
 class _Weights:
     """PyTorch stores a matrix as (outputs, inputs), and Keras the other way round."""
 
-    def __init__(self, file: Any) -> None:
-        self._file = file
+    def __init__(self, tensors: Tensors) -> None:
+        self._tensors = tensors
 
     def fill(self, model: keras.Model) -> None:
         kernel, bias = self._pair("embeddings.patch_embedding")
         model.embedding.patch_embedding.set_weights([kernel.transpose(2, 3, 1, 0), bias])
-        positions = self._read("embeddings.position_embedding.weight")
+        positions = self._tensors["embeddings.position_embedding.weight"]
         table = model.embedding.position_embedding
         table.set_weights([_resampled(positions, table.input_dim)])
         for number, block in enumerate(model.encoder_layers):
@@ -62,8 +62,8 @@ class _Weights:
         model.post_layer_norm.set_weights(self._pair("post_layernorm"))
 
         head = model.head
-        head.probe.assign(self._read("head.probe"))
-        joined = (self._read(f"head.attention.in_proj_{kind}") for kind in ("weight", "bias"))
+        head.probe.assign(self._tensors["head.probe"])
+        joined = (self._tensors[f"head.attention.in_proj_{kind}"] for kind in ("weight", "bias"))
         thirds = zip(*(np.split(each, 3) for each in joined), strict=True)
         _attention(head.attention, *thirds, self._pair("head.attention.out_proj"))
         head.layer_norm.set_weights(self._pair("head.layernorm"))
@@ -74,10 +74,7 @@ class _Weights:
         _dense(mlp.fc2, *self._pair(f"{name}.fc2"))
 
     def _pair(self, name: str) -> Any:
-        return self._read(f"{name}.weight"), self._read(f"{name}.bias")
-
-    def _read(self, name: str) -> np.ndarray:
-        return self._file.get_tensor(f"vision_model.{name}")
+        return self._tensors[f"{name}.weight"], self._tensors[f"{name}.bias"]
 
 
 def _attention(layer: keras.layers.MultiHeadAttention, *parts: Any) -> None:

@@ -1,12 +1,15 @@
 """The `backbone` section."""
 
+import re
 from os.path import exists
-from typing import Annotated, Literal
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
+from keras_cbp import storage
 from keras_cbp.errors import suggest
-from keras_cbp.settings.base import Count, Natural, Settings
+from keras_cbp.settings.base import Natural, Settings
 
 _SMALL = {"small_cnn": 16, "digit_cnn": 32, "minmax_cnn": 32}
 
@@ -26,7 +29,7 @@ class Backbone(Settings):
     image_size: Annotated[int, Field(ge=8, le=2048)] | None = None
     frozen_stages: Natural = 0
     tokens: Literal["class", "class_and_patches"] = "class"
-    filters: Count | None = None
+    filters: Annotated[int, Field(ge=1, le=512)] | None = None
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
 
     @field_validator("name")
@@ -55,6 +58,37 @@ class Backbone(Settings):
         return self.is_small or not self.pretrained
 
     @property
+    def is_preset(self) -> bool:
+        """Whether the name is a folder or a Hugging Face repository."""
+        name = self.name
+        return not (self.is_small or name.endswith(".keras") or name.startswith("keras_cv:"))
+
+    @property
+    def untrained_resnet(self) -> tuple[str, list[int]] | None:
+        """The blocks of a timm ResNet with random weights."""
+        family = self.name.removeprefix("hf://").removeprefix("timm/").split(".")[0]
+        return None if self.pretrained else UNTRAINED_RESNETS.get(family)
+
+    @property
+    def sees_whole_image(self) -> bool:
+        """Whether it was trained on whole images, squashed, rather than on their centres."""
+        if not self.is_preset:
+            return False
+        folder = Path(self.name)
+        if not folder.is_dir():
+            return bool(re.search(r"siglip|/vit-", self.name.lower()))
+        if (file := folder / "preprocessor_config.json").is_file():
+            config = _keys_in(file)
+            crops = config.get("do_center_crop") or "shortest_edge" in str(config.get("size"))
+            return not crops
+        config = _keys_in(folder / "config.json") if (folder / "config.json").is_file() else {}
+        return config.get("model_type", config.get("class_name")) in (
+            "siglip",
+            "vit",
+            "ViTBackbone",
+        )
+
+    @property
     def size(self) -> int:
         return self.image_size or _SMALL.get(self.name, 224)
 
@@ -63,3 +97,8 @@ class Backbone(Settings):
         """These two networks gain nothing from bfloat16."""
         plain = self.name in ("small_cnn", "minmax_cnn") and self.precision == "auto"
         return "float32" if plain else self.precision
+
+
+def _keys_in(file: Path) -> dict[str, Any]:
+    content = storage.read_json(file)
+    return content if isinstance(content, dict) else {}
