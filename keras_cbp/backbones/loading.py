@@ -1,12 +1,15 @@
 """A backbone by name, with its preprocessing inside."""
 
+import json
 import re
+import zipfile
 from typing import Any
 
 import keras
+import numpy as np
 from keras import layers, ops
 
-from keras_cbp.backbones import pretrained, rewriting, small
+from keras_cbp.backbones import pooling, pretrained, rewriting, small
 from keras_cbp.errors import InputError
 from keras_cbp.settings.backbone import Backbone
 
@@ -58,9 +61,18 @@ def plain_backbone(settings: Backbone) -> keras.Model:
     pixels = layers.Rescaling(network.scale, network.offset)(images)
     wants_dict = isinstance(getattr(network.model, "input", None), dict)
     outputs = network.model({"images": pixels} if wants_dict else pixels)
+    features = outputs.get("features") if isinstance(outputs, dict) else outputs
+    if not isinstance(features, keras.KerasTensor):
+        raise InputError(f"The backbone {name} must give one tensor, or a dict with 'features'.")
     if not isinstance(outputs, dict) and len(outputs.shape) == 3:
         outputs = _pool_tokens(outputs, settings.tokens)
-    return keras.Model(images, outputs, name="backbone")
+    model = keras.Model(images, outputs, name="backbone")
+    if name.endswith(".keras") and _is_classifier(model, name):
+        raise InputError(
+            f"{name} is a classifier, but a backbone must give features. Save it without its "
+            "last layers, as in keras.Model(model.inputs, model.layers[-2].output).save(...)."
+        )
+    return model
 
 
 def _pool_tokens(tokens: keras.KerasTensor, which: str) -> keras.KerasTensor:
@@ -82,6 +94,19 @@ def _from_file(path: str, size: int) -> keras.Model:
             "Set backbone.image_size to match."
         )
     return model
+
+
+def _is_classifier(model: keras.Model, path: str) -> bool:
+    """It gives probabilities or a single score, or its file says that it was trained on classes."""
+    with zipfile.ZipFile(path) as archive:
+        compiled = json.loads(archive.read("config.json")).get("compile_config") or {}
+    noise = np.random.default_rng(0).uniform(0, 255, (2, *rewriting.input_shape(model)))
+    outputs = ops.convert_to_numpy(pooling.features_of(model(noise.astype("float32"))))
+    return (
+        "crossentropy" in str(compiled.get("loss")).lower()
+        or outputs.shape[-1] == 1
+        or (outputs.min() >= 0 and np.allclose(outputs.sum(axis=-1), 1, atol=1e-2))
+    )
 
 
 def _freeze_stages(model: keras.Model, count: int) -> None:

@@ -16,6 +16,8 @@ SUPPORTED = "DINOv2, SigLIP of a fixed resolution, ViT and ResNets from timm are
 # What keras-hub can convert. Others are refused before their weights are downloaded.
 _TRANSFORMERS = ("deit", "dinov2", "dinov2_with_registers", "dinov3_vit", "siglip", "swin", "vit")
 _TIMM = ("csp", "dark", "densenet", "efficientnet", "hgnetv2", "mobilenet", "resnet", "vgg")
+# Attention needs memory in the fourth power of the size.
+_LARGEST_FOR_TRANSFORMERS = 1024
 _WEIGHTS, _SHARDS = "model.safetensors", "model.safetensors.index.json"
 _DECISIVE = ("config.json", "*_config.json", "image_converter.json", "*.safetensors", "*.h5")
 
@@ -23,8 +25,8 @@ _DECISIVE = ("config.json", "*_config.json", "image_converter.json", "*.safetens
 class Preset:
     """A model in the layout of `transformers`, timm or keras-hub."""
 
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, settings: Backbone) -> None:
+        self.name = name = settings.name
         self._repository = None if Path(name).is_dir() else hub.Repository(name)
         self.folder = self._repository.folder if self._repository else Path(name)
         self.config = self.json("config.json")
@@ -36,6 +38,10 @@ class Preset:
         known = family in _TRANSFORMERS if "model_type" in self.config else family.startswith(_TIMM)
         if not (known or self._is_keras):
             raise InputError(f"The backbone '{name}' is of the family '{family}'. {SUPPORTED}")
+        if family in _TRANSFORMERS and settings.size > _LARGEST_FOR_TRANSFORMERS:
+            raise InputError(
+                f"backbone.image_size must be at most {_LARGEST_FOR_TRANSFORMERS} for '{name}'."
+            )
 
     @property
     def is_local(self) -> bool:
@@ -123,7 +129,7 @@ def weights_stamp(settings: Backbone) -> str:
         return _archive_stamp(name)
     if settings.is_small or name.startswith("keras_cv:") or settings.untrained_resnet:
         return f"{settings.filters} {settings.pretrained}"
-    preset = Preset(name)
+    preset = Preset(settings)
     if not settings.pretrained:
         return f"random {preset.stamp()}"
     preset.fetch_image_weights()

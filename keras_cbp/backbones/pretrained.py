@@ -32,7 +32,7 @@ def from_preset(settings: Backbone) -> Network:
     size = settings.size
     if blocks := settings.untrained_resnet:
         return _normalised(_untrained_resnet(blocks, size), *_IMAGENET)
-    preset = Preset(settings.name)
+    preset = Preset(settings)
     if settings.pretrained:
         preset.fetch_image_weights()
     try:
@@ -104,7 +104,7 @@ def from_keras_cv(name: str, size: int, pretrained: bool) -> Network:
 
 
 def preset_folder(name: str, pretrained: bool) -> Path:
-    preset = Preset(name)
+    preset = Preset(Backbone(name=name))
     preset.fetch_image_weights()
     return preset.folder
 

@@ -1,12 +1,14 @@
 """Copies of a model that compute the same: portable for deployment, or fast on this machine."""
 
 from collections.abc import Callable
+from copy import deepcopy
 from typing import Any
 
 import keras
 import numpy as np
 from keras import layers, ops
 
+from keras_cbp.backbones import initialisers
 from keras_cbp.backends import adapter
 from keras_cbp.layers.fused_normalisation import FusedBatchNormalization
 
@@ -78,19 +80,27 @@ def _copy(model: keras.Model, policy: str, class_of: Callable[[Any], Any]) -> ke
             return keras.models.clone_model(layer, clone_function=clone)
         if not isinstance(layer, layers.Layer):
             return type(layer).from_config(layer.get_config())
+        if isinstance(layer, layers.TorchModuleWrapper):
+            # Its config is a pickle, which Keras refuses to read.
+            module = deepcopy(layer.module)
+            return type(layer)(module, name=layer.name, output_shape=layer.output_shape)
         config = layer.get_config()
         # Pixels are rescaled exactly, whatever follows.
         if "dtype" in config or layer.dtype_policy.name != policy:
             config["dtype"] = "float32" if isinstance(layer, layers.Rescaling) else policy
-        for key in config.keys() & {"kernel_initializer"}:
-            config[key] = "zeros"  # About to be overwritten, and random numbers take time.
+        # A random initialiser would draw a seed, and so change the layers that are built next.
+        if hasattr(layer, "kernel_initializer"):
+            config |= dict.fromkeys(config.keys() & {"kernel_initializer"}, "zeros")
         pairs.append((class_of(layer).from_config(config), layer))
         return pairs[-1][0]
 
-    copy = clone(model)
-    if not copy.built:
-        copy(keras.Input(input_shape(model)))
+    with initialisers.skipped():
+        copy = clone(model)
+        if not copy.built:
+            copy(keras.Input(input_shape(model)))
     for new, old in pairs:
+        if hasattr(old, "kernel_initializer"):
+            new.kernel_initializer = old.kernel_initializer
         for weight, original in zip(new.weights, old.weights, strict=True):
             weight.assign(ops.copy(original.value))
     return copy

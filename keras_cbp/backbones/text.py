@@ -24,7 +24,7 @@ def has_text(settings: Backbone) -> bool:
     """Whether `embed` can place texts among this backbone's image features."""
     if not (settings.is_preset and settings.pretrained):
         return False
-    preset = Preset(settings.name)
+    preset = Preset(settings)
     if preset.is_siglip and preset.is_local:
         return bool(preset.find("tokenizer.json") and preset.tensors(_TOWER))
     return preset.is_siglip
@@ -41,15 +41,15 @@ def embed(settings: Backbone, texts: Sequence[str]) -> np.ndarray:
             f"The backbone '{settings.name}' cannot read text. Use SigLIP with its text tower "
             "and tokenizer.json, such as google/siglip2-base-patch16-224."
         )
-    preset = Preset(settings.name)
+    preset = Preset(settings)
     tensors = preset.tensors(_TOWER)
     width = tensors.shape("head.weight")[0]
     about = f"texts for {settings.name}, weights {preset.stamp(with_tokenizer=True)}"
-    shelf = cache.Shelf("features", about, 4 * width)
+    stored = cache.CacheFolder("features", about, 4 * width)
 
     # The tower was trained on lower case. A file's name may hold bytes that are not text.
     texts = [text.lower().encode(errors="replace").decode() for text in texts]
-    entries = {text: shelf.read(cache.digest(text.encode())) for text in texts}
+    entries = {text: stored.read(cache.digest(text.encode())) for text in texts}
     vectors = {text: np.frombuffer(entry, "float32") for text, entry in entries.items() if entry}
     if missing := [text for text in entries if text not in vectors]:
         tokens = _tokenize(preset, missing, tensors)
@@ -60,7 +60,7 @@ def embed(settings: Backbone, texts: Sequence[str]) -> np.ndarray:
                 batch = tower.encode(tokens[start : start + _BATCH])
                 for text, vector in zip(missing[start:], batch, strict=False):
                     vectors[text] = vector
-                    shelf.write(cache.digest(text.encode()), vector.tobytes())
+                    stored.write(cache.digest(text.encode()), vector.tobytes())
                 advance(len(batch))
     return np.array([vectors[text] for text in texts], "float32").reshape(-1, width)
 

@@ -42,9 +42,10 @@ def idle_gpu_advice(backend: str) -> str | None:
         return None
     installed = gpu_backends()
     if backend in installed:
-        return (
-            f"{backend} is installed with GPU support but could not start it. Update the "
-            "driver, or install a build for the CUDA version that nvidia-smi shows."
+        builds = "the cuda12 extra in a new environment" if backend == "jax" else "an older build"
+        remedy = f"Update the driver or, if nvidia-smi shows CUDA 12, install {builds}."
+        return f"{backend} is installed with GPU support but could not start it. " + (
+            "Update macOS." if has_apple_gpu() else remedy
         )
     if installed:
         best = installed[0]

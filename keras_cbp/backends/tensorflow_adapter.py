@@ -49,15 +49,21 @@ def feed(batches: keras.utils.PyDataset) -> Any:
     size = sum(int(np.prod(each.shape)) * each.dtype.size for each in spec.values())
     pack = int(np.clip(4 * 10**6 // size, 1, 32))
 
-    def packs() -> Any:
-        for start in range(0, 2**62, pack):
-            taken = [batches[start + offset] for offset in range(pack)]
-            yield taken[0] if pack == 1 else {k: np.stack([b[k] for b in taken]) for k in spec}
+    def take(number: np.ndarray) -> list[np.ndarray]:
+        taken = [batches[int(number) * pack + offset] for offset in range(pack)]
+        return [taken[0][k] if pack == 1 else np.stack([b[k] for b in taken]) for k in spec]
 
-    if pack == 1:
-        return tf.data.Dataset.from_generator(packs, output_signature=spec).prefetch(2)
-    stacked = {key: tf.TensorSpec((pack, *each.shape), each.dtype) for key, each in spec.items()}
-    return tf.data.Dataset.from_generator(packs, output_signature=stacked).prefetch(1).unbatch()
+    def load(number: Tensor) -> dict[str, Tensor]:
+        values = tf.numpy_function(take, [number], [each.dtype for each in spec.values()])
+        packed = () if pack == 1 else (pack,)
+        return {
+            key: tf.ensure_shape(value, (*packed, *spec[key].shape))
+            for key, value in zip(spec, values, strict=True)
+        }
+
+    # Not `from_generator`: its iterators call back into Python when they are collected, too late.
+    packs = tf.data.Dataset.counter().map(tf.autograph.experimental.do_not_convert(load))
+    return packs.prefetch(2) if pack == 1 else packs.prefetch(1).unbatch()
 
 
 def predictor(model: keras.Model, transformer: bool) -> Callable[[np.ndarray], Any]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import keras
 import numpy as np
@@ -13,9 +14,17 @@ from keras_cbp.backends import Tensor, hardware
 
 STEPS_PER_CALL = 1
 
+_next_seeds: WeakKeyDictionary[keras.Model, tuple[Any, int]] = WeakKeyDictionary()
+
 
 def vjp(function: Callable, inputs: list[Tensor]) -> tuple[list[Tensor], Callable, Any]:
-    leaves = [value.detach().requires_grad_() for value in inputs]
+    # A TorchModuleWrapper computes with its own parameters, so they must be the leaves.
+    leaves = [
+        value
+        if isinstance(value, torch.nn.Parameter) and value.requires_grad
+        else value.detach().requires_grad_()
+        for value in inputs
+    ]
     with torch.enable_grad():
         outputs, aux = function(leaves)
 
@@ -34,10 +43,19 @@ def vjp(function: Callable, inputs: list[Tensor]) -> tuple[list[Tensor], Callabl
 
 
 def train_step(model: keras.Model, play: Callable, data: Any) -> Any:
-    # Here Keras's dropout ignores its own seed generator and draws from torch's.
-    torch.manual_seed(int(model.seed.numpy()) + int(model.step.numpy()))
+    def versions() -> tuple[int, int]:
+        return model.seed.value._version, model.step.value._version
+
+    # Here Keras's dropout ignores its own seed generator and draws from torch's. Reading a
+    # variable waits for the GPU, so steps are counted here until something else assigns them.
+    expected, seed = _next_seeds.get(model, (None, 0))
+    if versions() != expected:
+        seed = int(model.seed.numpy()) + int(model.step.numpy())
+    torch.manual_seed(seed)
     with torch.no_grad():
-        return play(data)
+        logs = play(data)
+    _next_seeds[model] = versions(), seed + 1
+    return logs
 
 
 def feed(batches: keras.utils.PyDataset) -> Any:

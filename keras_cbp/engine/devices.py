@@ -10,7 +10,7 @@ import keras
 import numpy as np
 
 from keras_cbp import progress
-from keras_cbp.backends import adapter, hardware
+from keras_cbp.backends import adapter, hardware, native_log
 from keras_cbp.data import cache
 from keras_cbp.errors import InputError
 from keras_cbp.settings.recipe import Train
@@ -23,14 +23,16 @@ def describe() -> str:
 def announce() -> None:
     progress.say(f"Using {describe()}.")
     note_idle_gpu()
-    adapter().keep_compiled(lambda: cache.Shelf("compiled", "compiled programs").folder)
+    adapter().keep_compiled(lambda: cache.CacheFolder("compiled", "compiled programs").folder)
 
 
 @functools.cache
 def note_idle_gpu() -> None:
     """Once a process, and on stderr: it matters also to those who asked for no progress."""
-    if adapter().gpu() is None and (advice := hardware.idle_gpu_advice(keras.backend.backend())):
-        print(f"This machine's GPU is idle. {advice}", file=sys.stderr)
+    backend = keras.backend.backend()
+    if adapter().gpu() is None and (advice := hardware.idle_gpu_advice(backend)):
+        cause = native_log.ending() if backend in hardware.gpu_backends() else ""
+        sys.stderr.write(f"This machine's GPU is idle. {advice}\n{cause}")
 
 
 def join(train: Train) -> None:

@@ -54,10 +54,26 @@ def plain_view(images: Tensor, size: tuple[int, int] | None) -> Tensor:
     if size is not None and stored != size and stored == with_margin(size):
         top, left = (stored[0] - size[0]) // 2, (stored[1] - size[1]) // 2
         images = images[:, top : top + size[0], left : left + size[1]]
+    return ops.cast(images, "float32") if size is None else resized(images, size)
+
+
+def resized(images: Tensor, size: tuple[int, int]) -> Tensor:
+    """Antialiased and bilinear, in float32. TensorFlow's own kernel for this cannot be compiled."""
     images = ops.cast(images, "float32")
-    if size is not None and tuple(images.shape[1:3]) != size:
-        return ops.image.resize(images, size, antialias=True)
-    return images
+    if tuple(images.shape[1:3]) == size:
+        return images
+    _, height, width, _ = ops.shape(images)
+    images = ops.einsum("yh,bhwc->bywc", _averaging(height, size[0]), images)
+    return ops.einsum("xw,bywc->byxc", _averaging(width, size[1]), images)
+
+
+def _averaging(old: int | Tensor, new: int) -> Tensor:
+    """Each new pixel's weights on the old ones: a triangle as wide as the larger pixels."""
+    scale = ops.cast(old, "float32") / new
+    centres = (ops.arange(new, dtype="float32") + 0.5) * scale - 0.5
+    distances = ops.abs(centres[:, None] - ops.cast(ops.arange(old), "float32"))
+    weights = ops.relu(1 - distances / ops.maximum(scale, 1.0))
+    return weights / ops.sum(weights, axis=1, keepdims=True)
 
 
 def _resampling(start: Tensor, extent: Tensor, old: int, new: int) -> Tensor:

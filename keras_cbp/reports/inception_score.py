@@ -9,10 +9,11 @@ from keras import ops
 from scipy.special import rel_entr, softmax
 
 from keras_cbp.backbones import rewriting
-from keras_cbp.backbones.batches import Runner, Through
+from keras_cbp.backbones.batches import FunctionModel, Runner
 from keras_cbp.backends import Tensor
 from keras_cbp.deploy import stored
 from keras_cbp.errors import InputError
+from keras_cbp.layers.views import resized
 
 _SPLITS = 10
 
@@ -43,12 +44,12 @@ class Judge:
         height, width, *channels = shape
 
         def classify(model: keras.Model, images: Tensor) -> Tensor:
-            images = ops.image.resize(ops.cast(images, "float32"), (height, width), antialias=True)
+            images = resized(images, (height, width))
             if channels != [3]:
                 images = ops.mean(images, axis=-1, keepdims=bool(channels))
             return model(ops.round(images), training=False)
 
-        self._runner = Runner(Through(model, classify), (height, width, 3))
+        self._runner = Runner(FunctionModel(model, classify), (height, width, 3))
 
     def probabilities(self, batches: Iterable[np.ndarray]) -> np.ndarray:
         outputs = np.concatenate([each for batch in batches for each in self._runner.over(batch)])

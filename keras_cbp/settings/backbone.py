@@ -5,13 +5,15 @@ from os.path import exists
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from keras_cbp import storage
 from keras_cbp.errors import suggest
 from keras_cbp.settings.base import Natural, Settings
 
 _SMALL = {"small_cnn": 16, "digit_cnn": 32, "minmax_cnn": 32}
+# Of the first convolution, for one image: 256 MB.
+_MOST_ACTIVATIONS = 2**26
 
 # These can be built without a download.
 UNTRAINED_RESNETS = {
@@ -41,6 +43,15 @@ class Backbone(Settings):
             common += ["timm/resnet18.a1_in1k", "timm/resnet50.tv_in1k"]
             raise ValueError(f"'backbone.name' cannot be '{name}'. {suggest(name, common)}")
         return name
+
+    @model_validator(mode="after")
+    def _fits_in_memory(self) -> "Backbone":
+        if self.is_small and (self.filters or 32) * self.size**2 > _MOST_ACTIVATIONS:
+            raise ValueError(
+                "backbone.filters times the square of backbone.image_size must be at most "
+                f"{_MOST_ACTIVATIONS:,}. Lower one of them."
+            )
+        return self
 
     def resolved(self) -> "Backbone":
         """Unless told otherwise, pretrained weights are frozen and random ones trained."""

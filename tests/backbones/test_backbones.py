@@ -1,9 +1,11 @@
 import json
+import subprocess
+import sys
 
 import keras
 import numpy as np
 import pytest
-from helpers import array, stripes, values
+from helpers import ROOT, array, stripes, values
 
 import keras_cbp
 from keras_cbp import InputError, load_backbone
@@ -100,3 +102,78 @@ def test_the_min_max_papers_network_aligns_its_8_by_8_maps():
         keras_cbp.pair((IMAGES, LABELS), 255 - IMAGES, 4), steps_per_epoch=2, verbose=0
     )
     assert model.maps_shape == (8, 8, 4) and 0 < logs.history["kl"][0] < np.inf
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("name", ["small_cnn", "resnet", "siglip"])
+def test_a_clone_starts_from_random_kernels(presets, name):
+    clone = keras.models.clone_model(load_backbone(presets.get(name, name), image_size=28))
+    kernels = values(weight for weight in clone.weights if weight.name == "kernel")
+    assert kernels and all(kernel.std() > 0 for kernel in kernels)
+
+
+@pytest.mark.once
+def test_pretrained_weights_are_not_drawn_first(presets, monkeypatch):
+    def counting(shape, *args, **kwargs):
+        drawn.append(shape)
+        return keras.ops.zeros(shape)
+
+    drawn = []
+    for name in ("normal", "truncated_normal", "uniform"):
+        monkeypatch.setattr(f"keras.src.backend.random.{name}", counting)
+    load_backbone(presets["siglip"], image_size=28)
+    assert drawn == []
+    load_backbone(presets["siglip"], image_size=28, pretrained=False)
+    assert (7, 7, 3, 16) in drawn
+
+
+@pytest.mark.once
+@pytest.mark.parametrize(
+    ("units", "activation", "loss"),
+    [(3, "softmax", None), (1, "sigmoid", None), (3, None, "categorical_crossentropy")],
+)
+def test_a_classifier_is_no_backbone(tmp_path, units, activation, loss):
+    images = keras.Input((8, 8, 3))
+    model = keras.Model(images, keras.layers.Dense(units, activation)(images[:, 0, 0] / 255))
+    model.compile(loss=loss)
+    model.save(tmp_path / "own.keras")
+    with pytest.raises(InputError, match="is a classifier"):
+        load_backbone(str(tmp_path / "own.keras"), image_size=8)
+
+
+@pytest.mark.once
+def test_nor_is_a_runs_model(finished):
+    with pytest.raises(InputError, match="is a classifier"):
+        load_backbone(str(finished / "model.keras"), image_size=16)
+
+
+@pytest.mark.once
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("small_cnn", {"filters": 10**6}),
+        ("small_cnn", {"image_size": 10**6}),
+        ("digit_cnn", {"filters": 512, "image_size": 2048}),
+        ("siglip", {"image_size": 2048}),
+    ],
+)
+def test_absurd_sizes_are_refused(presets, name, settings):
+    with pytest.raises(InputError, match=f"backbone.{next(iter(settings))}"):
+        load_backbone(presets.get(name, name), **settings)
+
+
+@pytest.mark.once
+def test_a_model_with_keras_cv_layers_opens_where_tensorflow_is_hidden(tmp_path):
+    import keras_cv
+
+    network = keras_cv.models.DenseNetBackbone(
+        stackwise_num_repeats=[1, 1], include_rescaling=True, input_shape=(16, 16, 3)
+    )
+    keras.Sequential([keras.Input((16, 16, 3)), network]).save(tmp_path / "model.keras")
+    script = (
+        "import sys; from keras_cbp.cli import startup; startup.start('jax'); "
+        "import keras, keras_hub; assert 'tensorflow' not in sys.modules; "
+        "print(keras.saving.load_model(sys.argv[1]).count_params())"
+    )
+    command = [sys.executable, "-c", script, tmp_path / "model.keras"]
+    assert int(subprocess.check_output(command, cwd=ROOT)) == network.count_params()

@@ -165,7 +165,9 @@ def test_a_cut_off_whole_file_is_named(server):
         weights_stamp(SETTINGS)
     server.cut_after = 10**9
     weights_stamp(SETTINGS)
-    assert (Preset(NAME).folder / WEIGHTS).read_bytes() == (server.folder / WEIGHTS).read_bytes()
+    assert (Preset(SETTINGS).folder / WEIGHTS).read_bytes() == (
+        server.folder / WEIGHTS
+    ).read_bytes()
 
 
 @pytest.mark.parametrize("family", ["siglip", "vit"])
@@ -179,7 +181,7 @@ def test_shards_are_read_as_one_file(server, family):
     as_family(server, family)
     weights_stamp(SETTINGS)
     go_offline()
-    tensors = Preset(NAME).tensors("")
+    tensors = Preset(SETTINGS).tensors("")
     assert all(np.array_equal(tensors[k], v) for k, v in weights.items() if "vision" in k)
 
 

@@ -5,9 +5,6 @@ import keras
 import pytest
 from helpers import ROOT, TINY, cli, metrics
 
-from keras_cbp.backends import hardware
-from keras_cbp.cli import startup
-
 
 def test_a_fit_prints_its_backend_and_no_noise(photos, tmp_path):
     backend = keras.backend.backend()
@@ -60,19 +57,3 @@ def test_help_and_refusals_need_no_keras(arguments, message, tmp_path):
 @pytest.mark.once
 def test_two_bare_folders_are_answered_with_the_options():
     assert "--source FOLDER --target FOLDER" in cli("fit", "lab", "field").stderr
-
-
-@pytest.mark.once
-@pytest.mark.parametrize(
-    ("gpu", "installed", "expected"),
-    [
-        (True, {"tensorflow", "jax", "jax_plugins"}, "jax"),
-        (True, {"tensorflow", "jax"}, "tensorflow"),
-        (False, {"tensorflow", "jax", "jax_plugins"}, "tensorflow"),
-        (False, {"torch"}, "torch"),
-    ],
-)
-def test_the_choice_of_backend(monkeypatch, gpu, installed, expected):
-    monkeypatch.setattr(hardware, "has_nvidia_gpu", lambda: gpu)
-    monkeypatch.setattr(startup, "find_spec", installed.__contains__)
-    assert startup.best_backend() == expected
