@@ -1,4 +1,5 @@
 import gc
+import time
 from unittest import mock
 
 import keras
@@ -9,6 +10,7 @@ from keras import ops
 from PIL import Image
 
 import keras_cbp
+from keras_cbp.backbones.batches import FunctionModel
 from keras_cbp.backends import adapter
 from keras_cbp.layers.views import plain_view
 
@@ -17,16 +19,12 @@ def only_on(backend):
     return pytest.mark.skipif(keras.backend.backend() != backend, reason=f"Needs {backend}.")
 
 
-def compiled(function, inputs):
-    """By XLA where the backend has it, as on a GPU."""
-    return adapter().predictor(keras.Sequential([keras.layers.Lambda(function)]), True)(inputs)
-
-
 @pytest.mark.parametrize("size", [(5, 7), (40, 9), (23, 50)])
 def test_resizing_compiles_and_is_antialiased(size):
     images = np.random.default_rng(0).uniform(0, 255, (2, 23, 31, 1)).astype("float32")
     expected = [Image.fromarray(x[..., 0]).resize(size[::-1], Image.BILINEAR) for x in images]
-    found = compiled(lambda batch: plain_view(batch, size), images)
+    viewing = FunctionModel(None, lambda _, batch: plain_view(batch, size))
+    found = adapter().predictor(viewing, transformer=True)(images)  # By XLA, as on a GPU.
     assert np.allclose(array(found)[..., 0], np.stack(expected), atol=0.01)
 
 
@@ -57,18 +55,20 @@ def test_tensorflow_asks_for_exact_products_when_it_compiles_later():
 
 
 @only_on("torch")
-def test_torch_suspends_the_users_tf32(monkeypatch):
+def test_torch_suspends_the_users_tf32():
     import torch
 
-    monkeypatch.setattr(torch.backends.cuda.matmul, "fp32_precision", "tf32")
+    products = torch.backends.cuda.matmul
+    usual, products.fp32_precision = products.fp32_precision, "tf32"
     with adapter().exact_float32():
-        assert torch.backends.cuda.matmul.fp32_precision == "ieee"
-    assert torch.backends.cuda.matmul.fp32_precision == "tf32"
+        within = products.fp32_precision
+    after, products.fp32_precision = products.fp32_precision, usual
+    assert (within, after) == ("ieee", "tf32")
 
 
 @only_on("torch")
 def test_torch_counts_steps_without_reading_them_and_resumes_exactly():
-    model = keras_cbp.SourceOnly(dense_backbone(dropout=0.5), 3, width=8)
+    model = keras_cbp.SourceOnly(dense_backbone(dropout=0.5), 3)
     model.compile()
     options = {"total_steps": 12, "verbose": 0}
     model.fit(blob_pair(), steps_per_epoch=2, **options)
@@ -88,15 +88,25 @@ def test_torch_counts_steps_without_reading_them_and_resumes_exactly():
 
 @only_on("tensorflow")
 @pytest.mark.parametrize("width", [2, 10**6])
-def test_an_abandoned_feed_is_collected_in_silence(capfd, width):
+def test_an_abandoned_feed_calls_no_function_that_is_gone(monkeypatch, width):
+    from tensorflow.python.ops.script_ops import FuncRegistry
+
     class Counting:
         def __getitem__(self, index):
             return {"number": np.array(index), "values": np.zeros(width, "float32")}
 
+    def watched(registry, token, *args):
+        if token not in registry._funcs:
+            gone.append(token)  # TensorFlow would log a traceback, which these tests hide.
+        return call(registry, token, *args)
+
+    gone, call = [], FuncRegistry.__call__
+    monkeypatch.setattr(FuncRegistry, "__call__", watched)
     cycle = [adapter().feed(Counting())]
     cycle += [iter(cycle[0]), cycle]
     assert cycle[0].element_spec["values"].shape == (width,)
     assert [int(next(cycle[1])["number"]) for _ in range(40)] == list(range(40))
+    time.sleep(0.3)  # For the prefetching to fill its buffer.
     del cycle
     gc.collect()
-    assert capfd.readouterr().err == ""
+    assert gone == []
