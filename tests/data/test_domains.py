@@ -1,4 +1,5 @@
 import shutil
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -6,7 +7,9 @@ import pytest
 from helpers import write_classes
 
 from keras_cbp import InputError
+from keras_cbp.data import cache
 from keras_cbp.data.reading import domains
+from keras_cbp.data.reading.decoding import resize
 from keras_cbp.settings.augmentation import Frame
 
 pytestmark = pytest.mark.once
@@ -133,6 +136,8 @@ def test_npz_mistakes(tmp_path):
         [
             ({"pictures": images}, "holds pictures"),
             ({"x": images, "y": np.arange(3)}, "4 images and labels"),
+            ({"x": images, "y": np.arange(4) / 3}, "not whole numbers"),
+            ({"x": images, "y": np.ones((4, 2))}, "several classes"),
             ({"x": images - 1}, "0 to 255"),
             ({"x": np.array([{}])}, "plain arrays"),
         ]
@@ -142,13 +147,52 @@ def test_npz_mistakes(tmp_path):
             source(tmp_path / f"{number}.npz")
 
 
-def test_tfds_names():
+def test_npz_stays_on_disk_and_keeps_its_digests(tmp_path):
+    images = np.random.default_rng(0).integers(0, 256, (40, 100, 100, 3), "uint8")
+    expected = sorted(cache.digest(f"{FRAME}{x.shape}".encode() + x.tobytes()) for x in images)
+    for number, stored in enumerate([images, np.asfortranarray(images), images / 255]):
+        np.savez_compressed(tmp_path / f"{number}.npz", x=stored, y=np.arange(40) % 2)
+        tracemalloc.start()
+        domain, _ = source(tmp_path / f"{number}.npz")
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert domain.digests == expected and peak < 0.75 * images.nbytes
+
+
+def test_tfds_names_through_a_real_builder(tmp_path, monkeypatch):
     import tensorflow_datasets as tfds
 
-    with tfds.testing.mock_data(num_examples=60):
-        domain, classes = source("tfds:cifar10")
-        with pytest.raises(InputError, match="not a set of images"):
-            source("tfds:iris")
-    assert len(domain) == 60 and len(classes) == 10
+    random = np.random.default_rng(0)
+    images = [random.integers(0, 256, (9 + number, 8, 3), "uint8") for number in range(6)]
+
+    class TinyLeaves(tfds.core.GeneratorBasedBuilder):
+        VERSION = tfds.core.Version("1.0.0")
+
+        def _info(self):
+            label = tfds.features.ClassLabel(names=["rust", "unknown"])
+            features = tfds.features.FeaturesDict({"x": tfds.features.Image(), "y": label})
+            keys = ("x", "y") if self.name == "tiny_leaves" else ("y", "y")
+            return tfds.core.DatasetInfo(builder=self, features=features, supervised_keys=keys)
+
+        def _split_generators(self, manager):
+            return {"train": self._generate_examples(6), "test": self._generate_examples(2)}
+
+        def _generate_examples(self, count):
+            yield from ((row, {"x": images[row], "y": row % 2}) for row in range(count))
+
+    class TinyTable(TinyLeaves):
+        pass
+
+    monkeypatch.setenv("TFDS_DATA_DIR", str(tmp_path))
+    monkeypatch.setattr(tfds.core.utils.gcs_utils, "_is_gcs_disabled", True)
+    domain, classes = source("tfds:tiny_leaves")
+    pixels = [image.tobytes() for image in domain.images[np.arange(6)]]
+    assert classes.names == ["rust", "unknown"]
+    assert dict(zip(pixels, domain.labels, strict=True)) == {
+        resize(image, FRAME).tobytes(): row % 2 for row, image in enumerate(images)
+    }
+    assert len(target("tfds:tiny_leaves:test", classes)) == 2
+    with pytest.raises(InputError, match="not a set of images"):
+        source("tfds:tiny_table")
     with pytest.raises(InputError, match="could not provide 'no_such_set'"):
         source("tfds:no_such_set:train")

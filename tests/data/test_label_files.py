@@ -35,6 +35,11 @@ def labels(root, name, text):
         ("l.txt", f"{A} 16\n{B} 0\n"),
         ("l.txt", f"\ufeff{A}\t0\r\n\r\n{B}  1"),
         ("l.txt", f"{A} Alarm Clock\n{B} Drill\n"),
+        ("l.txt", f"{A}\tAlarm Clock\t3\t2\t30\t31\n{B}\tDrill\t0\t1\t9\t12\n"),
+        ("l.txt", f"{A} Alarm Clock 3 2 30 31\n{B} Drill 0 1 9.5 12\n"),
+        ("l.txt", f'"{A}","Alarm Clock",\n{B};Drill;0.9\n'),
+        ("l.csv", f'path,label,notes\n{A},Alarm Clock,"dark,\nwet, old"\n{B},Drill,5" long\n'),
+        ("l.csv", f"annotator,choice,id,image\n1,Alarm Clock,7,{A}\n1,Drill,8,{B}\n"),
         ("lists/l.txt", f"{A} 0\n{B} 1\n"),
         ("l.txt", f"/home/ann/data/{A} 0\n/home/ann/data/{B} 1\n".replace("l W", "l_W")),
         ("l.txt", f"C:/data/{A} 0\nC:/data/{B} 1\n".replace("/", "\\")),
@@ -70,12 +75,53 @@ def test_ids_without_folder_or_suffix(root):
         (f"path,label\n{A},x,y\n", "line 2: more cells"),
         (f"path,label,label\n{A},x,y\n", "two columns"),
         ("path,label\nnowhere.png,x\n", "were not found"),
+        (f'path,label,notes\n{A},x,"odd\n{B},y\n', "line 2: a quotation mark"),
+        ('id;label;notes\n0_0;x;"odd\n1_0;y;5"\n', "line 2: a quotation mark"),
+        (f'path,label,notes\n{A},x,"odd\n{B},y\n{B},y,5"\n', "line 2: a quotation mark"),
+        pytest.param(f'path,label\n{A},"x\n' + f"{B},y\n" * 9999, "line 2: a quot", id="long"),
         ("one,two\n1,2\n", "no column of images"),
     ],
 )
 def test_ambiguity_is_named(root, text, message):
     with pytest.raises(InputError, match=message):
         labels(root, "bad.csv", text)
+
+
+@pytest.mark.parametrize(
+    "rest", [" 0 1 0", "\t3\tcat", "\tcat\ttrain", ",640,480", " 1,2,3,4,0 5,6"]
+)
+def test_further_columns_of_a_list_are_refused(root, rest):
+    with pytest.raises(InputError, match="line 1: several columns"):
+        labels(root, "bad.txt", f"{A}{rest}\n")
+
+
+@pytest.mark.parametrize(
+    ("file", "start", "found"),
+    [
+        ("data/lab/l.txt", "", True),
+        ("data/lab.txt", "", True),
+        ("data/lists/deep/l.txt", "lab/", True),
+        ("data/lists/l.txt", "/home/ann/sets/lab/", True),
+        ("data/lab/l.txt", "D:/ann/photos/", True),
+        ("data/lab/l.txt", "{root}/before/lab/", True),
+        ("data/lab/l.txt", "field/", False),
+        ("data/lab/l.txt", "{root}/data/field/", False),
+        ("data/lab/lists/l.txt", "/home/ann/field/images/", False),
+        ("data/field.txt", "", False),
+        ("elsewhere/l.txt", "/home/ann/field/", False),
+    ],
+)
+def test_moved_images_never_borrow_from_another_domain(tmp_path, monkeypatch, file, start, found):
+    lab = write_classes(tmp_path / "data" / "lab", "ab", 1)
+    monkeypatch.chdir(lab)
+    (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
+    start = start.format(root=tmp_path)
+    (tmp_path / file).write_text(f"{start}a/0_0.png a\n{start}b/0_1.png b\n")
+    if found:
+        assert list(read_labels(tmp_path / file)) == sorted(map(str, lab.glob("?/*.png")))
+    else:
+        with pytest.raises(InputError, match="were not found"):
+            read_labels(tmp_path / file)
 
 
 def test_another_encoding_is_named(root):

@@ -132,7 +132,9 @@ def test_two_pixel_scales_are_refused(photos):
             opened((source, y), target, size=(14, 14))
     with pytest.raises(InputError, match="0 to 1 in the labelled set"):
         opened((x, y), x, labels=(x / 255, y))
-    assert opened((x / 255, y), x / 510).batch(0)["target"].max() <= 0.5
+    unit = opened((x / 255, y), x / 510)
+    assert unit.batch(0)["target"].max() <= 0.5 and not unit.takes_bytes
+    assert opened((x, y), x).takes_bytes
     assert opened((x * 1.0, y), photos / "flat", size=(14, 14)).batch(0)["source"].max() == 255
 
 

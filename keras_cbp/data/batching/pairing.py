@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from numbers import Integral
 from typing import Any
 
@@ -42,16 +42,19 @@ class Pair:
         augment: dict[str, Any] | Augmentation | None,
         balanced: bool,
         labels: Any = None,
+        choice: dict[str, str] | None = None,
     ) -> None:
         self.batch_size, self.seed = batch_size, seed
         self.devices = 1  # How many share each batch.
         self.frame: Frame | None = None  # What files are decoded to, once opened.
+        self.takes_bytes = False  # Whether examples are pixels from 0 to 255, once opened.
         others = {"target": target, "labelled": labels}
         self._given = {"source": source} | {k: v for k, v in others.items() if v is not None}
         self._balanced = balanced
         self._samplers: dict[str, Shuffled | Streamed] = {}
         self._listings: dict[str, list[domains.Listing]] = {}
-        self._classes: Classes | None = None
+        self._classes = Classes.chosen(choice) if choice else None
+        self._source_classes: Classes | None = None  # Without those that only labels have.
         self._list()
         listed = (*self._listings.get("source", ()), *self._listings.get("target", ()))
         usual = PHOTOS if any(not each.arrays for each in listed) else Augmentation()
@@ -70,9 +73,9 @@ class Pair:
             names = [name for each in listed for name in each.labels.values() if name]
             # Without a target the source may be for a generator, which needs no labels.
             if role == "source" and (self.has_target or names):
-                self._classes = self._source_classes = domains.source_classes(listed)
+                self._classes = self._source_classes = domains.source_classes(listed, self._classes)
             elif role == "labelled" and self._classes:
-                self._classes = Classes([*self._classes.names, *Classes.found(names).names])
+                self._classes = self._classes.extended(names)
 
     @property
     def classes(self) -> list[str] | None:
@@ -93,8 +96,8 @@ class Pair:
         changed, self.frame = frame != self.frame, frame
         if not self._samplers or (self._listings and changed):
             samplers = {role: self._sampler(role) for role in self._given}
-            pixels.require_one_scale({_WORDS[k]: each.sample() for k, each in samplers.items()})
-            self._samplers = samplers
+            scale = pixels.common_scale({_WORDS[k]: each.sample() for k, each in samplers.items()})
+            self._samplers, self.takes_bytes = samplers, scale == pixels.BYTES
         for role, sampler in self._samplers.items():
             if num_classes and role in _LABELS and isinstance(sampler, Shuffled):
                 if (labels := sampler.labels) is None:
@@ -170,9 +173,11 @@ class Pair:
         listings, frame = self._listings[role], inputs.require_frame(self.frame)
         if role == "labelled":
             return inputs.labelled_files(listings, self._classes, frame)
-        if role == "source" and self._classes:
+        if role == "source" and self._source_classes:
             domain = domains.load_source(listings, self._source_classes, frame)
             return domain.images, domain.labels
+        if self._classes and self._classes.aliases:
+            return domains.load_target(listings, self._classes, frame).images, None
         return domains.load(listings, None, frame).images, None
 
 
@@ -184,6 +189,7 @@ def pair(
     augment: dict[str, Any] | Augmentation | None = None,
     balanced: bool = False,
     labels: Any = None,
+    classes: Sequence[str] | dict[str, str] | None = None,
 ) -> Pair:
     """Pair a labelled source with an unlabelled target, for a method's `fit`.
 
@@ -199,6 +205,8 @@ def pair(
         balanced: Draw each source class equally often.
         labels: A few labelled target images to train on, in any form that a source takes. They add
             a third of `batch_size` to each batch. Classes that the source lacks come last.
+        classes: The classes to use, or a map that renames them, as in a recipe. For a source of
+            arrays, the name of each class number.
 
     Example:
         >>> data = keras_cbp.pair("lab", "field", batch_size=36)
@@ -211,4 +219,6 @@ def pair(
         )
     if not isinstance(seed, Integral) or seed < 0:
         raise InputError(f"seed must be a whole number from 0, not {seed!r}.")
-    return Pair(source, target, batch_size, seed, augment, balanced, labels)
+    renamed = classes.items() if isinstance(classes, dict) else ((n, n) for n in classes or ())
+    choice = {str(old): str(new) for old, new in renamed}
+    return Pair(source, target, batch_size, seed, augment, balanced, labels, choice)

@@ -23,7 +23,7 @@ def scale_of(batch: np.ndarray) -> str | None:
     return UNIT if 0 < batch.max() <= 1 + _OVERSHOOT else None
 
 
-def require_one_scale(samples: Mapping[str, np.ndarray]) -> None:
+def common_scale(samples: Mapping[str, np.ndarray]) -> str | None:
     """Refuse domains that differ by their scale, which a method would take for the shift."""
     roles = {scale: role for role, batch in samples.items() if (scale := scale_of(batch))}
     if len(roles) > 1:
@@ -31,3 +31,4 @@ def require_one_scale(samples: Mapping[str, np.ndarray]) -> None:
         raise InputError(
             f"Pixels are {found}. Give all on one scale; files and a DataLoader give 0 to 255."
         )
+    return next(iter(roles), None)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 
@@ -10,8 +10,9 @@ import numpy as np
 
 from keras_cbp import progress
 from keras_cbp.data import cache
-from keras_cbp.data.reading import arrays, folders, label_files
-from keras_cbp.data.reading.classes import Classes
+from keras_cbp.data.reading import arrays, folders, label_files, misreadings, vocabulary
+from keras_cbp.data.reading.class_folders import ClassFolders
+from keras_cbp.data.reading.classes import Classes, spellings
 from keras_cbp.data.reading.images import ArrayImages, FileImages, Rows, Selection
 from keras_cbp.errors import InputError, suggest
 from keras_cbp.settings import places
@@ -29,6 +30,7 @@ class Listing:
     labels: folders.Labelled
     arrays: "arrays.Arrays | None" = None
     is_folder: bool = False
+    doubt: str | None = None  # Why its labels might be read otherwise.
 
 
 @dataclass
@@ -62,11 +64,13 @@ def list_images(spec: str, role: str, known: Classes | None = None) -> Listing:
         names = (f"{spec}[{index}]" for index in range(len(content.labels)))
         listing = Listing(spec, dict(zip(names, content.labels, strict=True)), content)
     elif path.is_dir():
-        listing = Listing(spec, folders.label_by_folder(path, known), is_folder=True)
+        found = ClassFolders(path, known)
+        labels = _without_placeholders(found.labels, known)
+        listing = Listing(spec, labels, is_folder=True, doubt=found.doubt)
     elif folders.is_image_name(spec):
         listing = Listing(spec, {spec: None})
     elif path.suffix.lower() in _LISTS:
-        labels = label_files.read_labels(path)
+        labels = _without_placeholders(label_files.read_labels(path), known)
         numbers_are_classes = known and all(known.index(n) >= 0 for n in set(labels.values()) if n)
         named = label_files.names_from_paths(labels)
         folders_are_classes = known and any(known.index(n) >= 0 for n in set(named.values()))
@@ -83,6 +87,13 @@ def list_images(spec: str, role: str, known: Classes | None = None) -> Listing:
     return listing
 
 
+def _without_placeholders(labels: folders.Labelled, known: Classes | None) -> folders.Labelled:
+    """`no_label`, `n/a` and the like are no labels, unless they are known classes."""
+    empty = vocabulary.placeholders_among({name for name in labels.values() if name})
+    empty = {name for name in empty if not known or known.index(name) < 0}
+    return {path: None if name in empty else name for path, name in labels.items()}
+
+
 def list_source(
     specs: Sequence[str], choice: dict[str, str] | None = None
 ) -> tuple[list[Listing], Classes]:
@@ -93,15 +104,19 @@ def list_source(
 
 
 def source_classes(listings: Sequence[Listing], chosen: Classes | None = None) -> Classes:
-    found = Classes.found(label for listing in listings for label in listing.labels.values())
-    classes = chosen or found
     for listing in listings:
-        if not any(listing.labels.values()):
+        _require_labels(listing, trusted=chosen is not None)
+    apart = {name for listing in listings for name in _kept_apart(listing)}
+    names = {name for listing in listings for name in listing.labels.values() if name}
+    found = Classes.found(names, apart)
+    classes = chosen or found
+    for group in spellings(sorted(apart)):
+        unnamed = [name for name in group if name not in (*classes.names, *classes.aliases)]
+        if unnamed and classes.index(unnamed[0]) >= 0:
             raise InputError(
-                f"The source '{listing.spec}' has no labels. Put its images in one folder per "
-                "class, or give a .csv file with the columns path and label."
+                f"The source has both '{group[0]}' and '{group[1]}'. Name both in 'classes'."
             )
-    present = {classes.index(name) for name in found.names}
+    present = {classes.index(name) for name in names}
     for index, name in enumerate(classes.names):
         if index not in present:
             raise InputError(f"The source has no class '{name}'. {suggest(name, found.names)}")
@@ -111,6 +126,31 @@ def source_classes(listings: Sequence[Listing], chosen: Classes | None = None) -
             "each in its own folder."
         )
     return classes
+
+
+def _require_labels(listing: Listing, trusted: bool) -> None:
+    """A recipe that names its classes has settled any doubt about them."""
+    if not any(listing.labels.values()):
+        tables = sorted(Path(listing.spec).glob("*.csv")) if listing.is_folder else []
+        raise InputError(
+            f"The source '{listing.spec}' has no labels. Put its images in one folder per "
+            "class, or give a .csv file with the columns path and label."
+            + (f" If {tables[0]} is one, give that." if tables else "")
+        )
+    if trusted or listing.arrays:
+        return
+    if doubt := listing.doubt or misreadings.doubt(listing.labels, listing.is_folder):
+        raise InputError(
+            f"The labels of the source '{listing.spec}' are in doubt: {doubt}. Mend that, or name "
+            "the classes: --set classes=[cat,dog], or classes=['cat', 'dog'] in Python."
+        )
+
+
+def _kept_apart(listing: Listing) -> set[str]:
+    if not listing.arrays:
+        return misreadings.kept_apart(listing.labels)
+    groups = spellings(name for name in listing.labels.values() if name)
+    return {name for group in groups if len(group) > 1 for name in group}
 
 
 def load_source(listings: Sequence[Listing], classes: Classes, frame: Frame) -> Domain:
@@ -123,12 +163,16 @@ def load_source(listings: Sequence[Listing], classes: Classes, frame: Frame) -> 
     )
     for index in sorted(set(range(len(classes))) - set(domain.labels.tolist())):
         raise InputError(f"The source has no readable image of '{classes.names[index]}'.")
+    misreadings.announce_classes(classes, domain.labels)
+    are_files = not any(each.arrays for each in listings)
+    misreadings.check_copies(domain.names, domain.digests, domain.labels, classes, are_files)
     return domain
 
 
 def load_target(listings: Sequence[Listing], classes: Classes, frame: Frame) -> Domain:
     """When a recipe chooses classes, images labelled as others are left out, as in the source."""
     left_out: set[str] = set()
+    listings = [_scorable(listing) for listing in listings]
     for listing in listings:
         names = {name for name in listing.labels.values() if name}
         strangers = {name for name in names if classes.index(name) < 0}
@@ -140,6 +184,14 @@ def load_target(listings: Sequence[Listing], classes: Classes, frame: Frame) -> 
         elif strangers and (some_match or not listing.is_folder):
             progress.say(f"These name no source class, so they count as unlabelled: {shown}.")
     return load(listings, classes, frame, left_out)
+
+
+def _scorable(listing: Listing) -> Listing:
+    if listing.is_folder or not misreadings.is_placeholder(listing.labels):
+        return listing
+    label = next(iter(listing.labels.values()))
+    progress.say(f"Every image in {listing.spec} has the label '{label}', so none is scored.")
+    return replace(listing, labels=dict.fromkeys(listing.labels))
 
 
 def load(

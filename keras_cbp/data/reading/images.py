@@ -9,10 +9,10 @@ import numpy as np
 
 from keras_cbp import progress
 from keras_cbp.data import cache, parallel
-from keras_cbp.data.reading.decoding import UnreadableImage, decode, resize
+from keras_cbp.data.reading.decoding import VERSION, UnreadableImage, decode, resize
 from keras_cbp.settings.augmentation import Frame
 
-_STAMP = struct.Struct("qqq")
+_STAMP = struct.Struct("qqqq")
 _HEADER = _STAMP.size + 32
 _RESIZED_IN_MEMORY = 300 * 10**6
 
@@ -90,9 +90,9 @@ def _stamp(path: str) -> bytes:
     try:
         status = os.stat(path)
     except OSError:
-        return _STAMP.pack(-1, -1, -1)
+        return _STAMP.pack(VERSION, -1, -1, -1)
     # Copying tools preserve the modification time, but not the change time.
-    return _STAMP.pack(status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    return _STAMP.pack(VERSION, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
 class ArrayImages:

@@ -1,10 +1,11 @@
 """Labels from `path label` lists, and from CSV files with a label column or one-hot columns."""
 
 import re
+from itertools import takewhile
 from pathlib import Path, PurePosixPath
 
 from keras_cbp import storage
-from keras_cbp.data.reading import tables
+from keras_cbp.data.reading import tables, vocabulary
 from keras_cbp.data.reading.classes import name_key
 from keras_cbp.data.reading.folders import SUFFIXES, Labelled, is_image_name
 from keras_cbp.data.reading.locating import locate
@@ -17,12 +18,15 @@ _PATH_COLUMNS = (
 )  # fmt: skip
 _LABEL_COLUMNS = (
     "label", "labels", "class", "class name", "classname", "category", "class id", "classid",
-    "target",
+    "target", "choice",
 )  # fmt: skip
-_YES, _NO = {"1", "true", "yes", "x"}, {"0", "false", "no", ""}
+_YES = {"1", "1.000", "1,000", "true", "yes", "x"}
+_NO = {"0", "0.000", "0,000", "false", "no", ""}
 _LIST_LINE = re.compile(
-    rf"(.*(?:{'|'.join(map(re.escape, SUFFIXES))}))\"?(?:[\s,;]+(.*))?", re.IGNORECASE
+    rf"(.*(?:{'|'.join(map(re.escape, SUFFIXES))}))\"?(?:([\s,;|]+)(.*))?", re.IGNORECASE
 )
+_NUMBERS = re.compile(r"[-+]?[0-9][0-9.,]*")
+_BOX = 4  # numbers
 
 Entry = tuple[int, str, str | None]
 
@@ -61,6 +65,8 @@ def names_from_paths(labelled: Labelled) -> Labelled:
     if all(number.isdecimal() for number in numbers) and 1 < len(pairs) == len(numbers) == len(
         names
     ):
+        if vocabulary.splits_among(names):
+            return labelled
         return {path: label and folders[path] for path, label in labelled.items()}
     return labelled
 
@@ -71,10 +77,33 @@ def _list(file: Path) -> list[Entry]:
         line = raw.strip()
         if match := _LIST_LINE.fullmatch(line):
             if not line.startswith("# "):
-                entries.append((number, match[1].lstrip('"'), (match[2] or "").strip('"') or None))
+                label = _list_label(match[2] or "", match[3] or "", f"{file}, line {number}")
+                entries.append((number, match[1].lstrip('"'), label))
         elif entries and line and not line.startswith("#"):
             raise InputError(f"{file}, line {number}: expected 'path label', found '{line[:80]}'.")
     return entries
+
+
+def _list_label(separator: str, rest: str, where: str) -> str | None:
+    """What follows the path. Numbers after a name, such as a box, are no part of it."""
+    if rest[:1] == '"' and rest.count('"') == 2 and rest.rstrip(",;|")[-1] == '"':
+        return rest.rstrip(",;|").strip('"') or None
+    marks = "\t" + "".join(separator.split())
+    cells = [cell.strip(' "') for cell in re.split(f"[{marks}]", rest) if cell.strip(' "')]
+    if len(cells) == 1 and separator.strip(" ") == "":
+        words = cells[0].split()
+        count = len(list(takewhile(_NUMBERS.fullmatch, reversed(words))))
+        if count == len(words):
+            cells = words
+        elif count >= _BOX:
+            cells = [" ".join(words[:-count])]
+    are_numbers = [bool(_NUMBERS.fullmatch(cell)) for cell in cells]
+    if len(cells) > 1 and (are_numbers[0] or not all(are_numbers[1:])):
+        raise InputError(
+            f"{where}: several columns follow the path ({', '.join(cells)[:80]}). Keep the class "
+            "alone, or save the list as a CSV file with the headings 'path' and 'label'."
+        )
+    return cells[0] if cells else None
 
 
 def _table(file: Path) -> list[Entry]:
