@@ -162,6 +162,15 @@ def test_deep_colour(tmp_path, white):
     assert np.abs(decode(str(tmp_path / "a.png"), Frame((8, 8))) - shares * 255).max() <= 1
 
 
+def test_deep_colour_in_separate_planes_is_refused(tmp_path):
+    Image.new("RGB", (8, 8)).save(tmp_path / "a.tif")
+    planar = struct.pack("<HHI", 284, 3, 1)
+    tiff = (tmp_path / "a.tif").read_bytes().replace(b"\x08\0" * 3, b"\x10\0" * 3)
+    (tmp_path / "a.tif").write_bytes(tiff.replace(planar + b"\1", planar + b"\2"))
+    with pytest.raises(UnreadableImage, match="separate planes"):
+        decode(str(tmp_path / "a.tif"), Frame((8, 8)))
+
+
 SRGB = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
 # Columns are the primaries in XYZ, at the profiles' white of D50.
 P3_XYZ = np.array([[0.5151, 0.2920, 0.1571], [0.2412, 0.6922, 0.0666], [-0.0011, 0.0419, 0.7841]])

@@ -51,6 +51,7 @@ def labels(root, name, text):
         ),
         ("l.csv", f'My photos,\n\npath,label\n"{A}","Alarm Clock"\n{B}, Drill,\n'),
         ("l.csv", f"image_id,Drill,Alarm Clock\n{A},0,1\n{B},1.0,0.0\n"),
+        ("l.csv", f"```\nid,Drill,Alarm Clock,Notes\n{A},0e+00,1e+00,ok\n{B},1,0,\n```\n"),
         ("l.tsv", f"path\tlabel\n{A}\tAlarm Clock\n{B}\tDrill\n"),
     ],
 )

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from PIL import Image
+from PIL import ExifTags, Image
 
 _WHITES = (255, 1023, 4095, 16383, 65535)  # 8, 10, 12, 14 and 16 bits
 _OUTLIERS = 0.001
@@ -13,6 +13,7 @@ _NO_DATA = -9999  # Maps mark missing values with this, or with less.
 _DIMMEST = 32  # Floats that stay below this are not pixels from 0 to 255.
 _SAMPLED_SIDE = 1024
 _STRIP_ROWS = 64
+_SEPARATE_PLANES = 2
 
 
 def to_eight_bits(image: Image.Image) -> Callable[[Image.Image], Image.Image]:
@@ -46,13 +47,15 @@ def value_range(values: np.ndarray) -> tuple[float, float]:
 
 def is_deep_colour(image: Any) -> bool:
     """Before loading: whether Pillow will keep only the high byte of 16-bit channels."""
-    tiles = getattr(image, "tile", None)
-    return (
-        image.mode in ("RGB", "RGBA")
-        and bool(tiles)
-        and ";16" in _raw_mode(image.tile[0])
-        and image.format in ("PNG", "TIFF")
-    )
+    if image.mode not in ("RGB", "RGBA") or image.format not in ("PNG", "TIFF"):
+        return False
+    if image.format == "PNG":
+        return any(";16" in _raw_mode(tile) for tile in image.tile)
+    is_deep = 16 in image.tag_v2.get(ExifTags.Base.BitsPerSample, ())
+    if is_deep and image.tag_v2.get(ExifTags.Base.PlanarConfiguration) == _SEPARATE_PLANES:
+        # Pillow reads it as noise, or without its low bytes.
+        raise ValueError("16-bit colour in separate planes; save it with interleaved channels")
+    return is_deep
 
 
 def brighten_colour(image: Image.Image, path: str) -> None:

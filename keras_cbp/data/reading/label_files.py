@@ -20,12 +20,17 @@ _LABEL_COLUMNS = (
     "label", "labels", "class", "class name", "classname", "category", "class id", "classid",
     "target", "choice",
 )  # fmt: skip
-_YES = {"1", "1.000", "1,000", "true", "yes", "x"}
-_NO = {"0", "0.000", "0,000", "false", "no", ""}
+_NOTE_COLUMNS = (
+    "note", "notes", "remark", "remarks", "comment", "comments", "description", "split", "date",
+    "width", "height",
+)  # fmt: skip
+_YES = re.compile(r"1([.,]0*)?(e[-+]?0+)?|true|yes|x")
+_NO = re.compile(r"0([.,]0*)?(e[-+]?0+)?|false|no|")
 _LIST_LINE = re.compile(
     rf"(.*(?:{'|'.join(map(re.escape, SUFFIXES))}))\"?(?:([\s,;|]+)(.*))?", re.IGNORECASE
 )
 _NUMBERS = re.compile(r"[-+]?[0-9][0-9.,]*")
+_FENCE = "```"  # Left over where a table was copied from Markdown.
 _BOX = 4  # numbers
 
 Entry = tuple[int, str, str | None]
@@ -117,7 +122,7 @@ def _table(file: Path) -> list[Entry]:
         if any(any(cells[2:]) for _, cells in rows):
             raise InputError(f"{file} has several columns and no header. Add 'path,label'.")
         header = ["path", "label"]
-    body = [(line, cells) for line, cells in rows if cells != header]
+    body = [(line, cells) for line, cells in rows if cells != header and cells[0] != _FENCE]
     for line, cells in body:
         if any(cells[len(header) :]):
             raise InputError(f"{file}, line {line}: more cells than the header has columns.")
@@ -151,16 +156,20 @@ def _one_hot(
         for index, name in enumerate(header)
         if name and index != path_column and name_key(name) not in _PATH_COLUMNS
     ]
+    for index in [each for each in columns if name_key(header[each]) in _NOTE_COLUMNS]:
+        # A class may be called `note` or `date`, and then has marks.
+        if not any(_YES.fullmatch(name_key(cells[index])) for _, cells in body):
+            columns.remove(index)
     labels: list[str | None] = []
     for line, cells in body:
         marks = {header[index]: name_key(cells[index]) for index in columns}
         for name, mark in marks.items():
-            if mark not in _YES | _NO:
+            if not (_YES.fullmatch(mark) or _NO.fullmatch(mark)):
                 raise InputError(
                     f"{file}, line {line}: '{mark}' under '{name}' is neither 0 nor 1. Head the "
                     "column of classes 'label', or give each class a column of 0 and 1."
                 )
-        marked = [name for name, mark in marks.items() if mark in _YES]
+        marked = [name for name, mark in marks.items() if _YES.fullmatch(mark)]
         if len(marked) > 1:
             raise InputError(
                 f"{file}, line {line}: {' and '.join(marked)} are both marked. "
