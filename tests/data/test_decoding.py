@@ -227,7 +227,8 @@ def test_srgb_and_damaged_profiles_change_no_pixel(tmp_path, icc):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
 def test_the_largest_images_stay_under_a_gigabyte_on_any_number_of_threads(tmp_path):
-    Image.new("LA", (10_000, 10_000), (9, 255)).save(tmp_path / "a.png", compress_level=1)
+    options = {"compress_level": 1, "exif": exif((274, 3, 1, b"\3"))}
+    Image.new("LA", (10_000, 10_000), (9, 255)).save(tmp_path / "a.png", **options)
     code = (
         "from concurrent.futures import ThreadPoolExecutor as Pool\n"
         "from keras_cbp.data.reading.decoding import Frame, decode\n"

@@ -22,7 +22,7 @@ MAX_SIDE = 65_535
 # What can be decoded in under a gigabyte. Only plain JPEG is never held at its full size.
 _MEGAPIXELS = {"WEBP": 52, "AVIF": 52, "HEIF": 52}
 _OTHER_MEGAPIXELS = 100
-_STRIP = 4_000_000  # pixels
+_STRIP = 500_000  # pixels
 _TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -36,6 +36,8 @@ _TURNS = {
 # Pillow's own limit refuses the photos of 200-megapixel phones.
 if Image.MAX_IMAGE_PIXELS is not None:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
+# Blocks this large go back to the system; smaller ones stay with the thread that freed them.
+Image.core.set_block_size(64 * 2**20)
 pi_heif.register_heif_opener()
 
 
