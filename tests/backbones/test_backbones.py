@@ -177,3 +177,14 @@ def test_a_model_with_keras_cv_layers_opens_where_tensorflow_is_hidden(tmp_path)
     )
     command = [sys.executable, "-c", script, tmp_path / "model.keras"]
     assert int(subprocess.check_output(command, cwd=ROOT)) == network.count_params()
+
+
+def test_a_copys_weights_are_its_own():
+    """They may share memory with the original's, and with each other, until one is written to."""
+    model = load_backbone("small_cnn", filters=3)
+    copy, before = rewriting.portable(model), values(model.weights)
+    optimiser = keras.optimizers.SGD(1.0)
+    weights = model.trainable_weights
+    optimiser.apply([keras.ops.ones(weight.shape) for weight in weights], weights)
+    assert np.allclose(weights[0].numpy(), before[0] - 1)
+    assert all(map(np.array_equal, values(copy.weights), before))
