@@ -62,7 +62,7 @@ class Tensors:
     def fetch(self, what: str, only_rows: dict[str, np.ndarray] | None = None) -> None:
         """Download at once what is not on disk: all tensors, or of those named only some rows."""
         entries = dict(self._entries)
-        wanted = []
+        wanted: list[_Entry] = []
         for name, numbers in (only_rows or {}).items():
             wanted += map(entries.pop(name).row, np.unique(numbers).tolist())
         wanted += entries.values()

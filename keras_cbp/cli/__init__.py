@@ -26,7 +26,7 @@ def main() -> None:
     try:
         commands(prog_name=None, standalone_mode=False)
     except click.ClickException as error:
-        error.message = progress.printable(error.message)
+        error.message = progress.printable(error.message)  # type: ignore[misc]
         error.show()
         sys.exit(error.exit_code)
     except (click.Abort, KeyboardInterrupt):
