@@ -12,44 +12,34 @@ _HOMES = {
     "GradientScaling": "layers.gradients",
     "load_backbone": "backbones.loading",
     "Phase": "engine.step",
-    "load_model": "methods.catalogue",
+    "Term": "methods.terms.term",
     "Method": "methods.adaptation.method",
+    "load_model": "methods.catalogue",
     "run": "tasks.fitting",
-    "ATM": "methods.adaptation.atm",
-    "BCDM": "methods.adaptation.bcdm",
-    "CBPUDA": "methods.adaptation.cbp",
-    "CDAN": "methods.adaptation.cdan",
-    "CORAL": "methods.adaptation.coral",
-    "DAN": "methods.adaptation.dan",
-    "DANN": "methods.adaptation.dann",
-    "DFA": "methods.adaptation.dfa",
-    "DFCM": "methods.adaptation.dfcm",
-    "DSAN": "methods.adaptation.dsan",
-    "MCC": "methods.adaptation.mcc",
-    "MCD": "methods.adaptation.mcd",
-    "MDD": "methods.adaptation.mdd",
-    "MinMax": "methods.adaptation.minmax",
-    "MRAN": "methods.adaptation.mran",
-    "SourceOnly": "methods.adaptation.source_only",
-    "STAR": "methods.adaptation.star",
-    "VADA": "methods.adaptation.vada",
-    "MinMaxZeroShot": "methods.zero_shot.minmax",
-    "SAE": "methods.zero_shot.sae",
-    "MinMaxGenerator": "methods.generation.minmax",
-    "WGAN": "methods.generation.wgan",
 }
 _MODULES = ("callbacks", "losses")
 
-__all__ = [*_HOMES, *_MODULES]
+
+def _homes() -> dict[str, str]:
+    """With the methods, whose list takes a moment to import."""
+    tasks = import_module(f"{__name__}.settings.methods").METHODS
+    return _HOMES | {
+        exported: f"methods.{task}.{name}"
+        for task, names in tasks.items()
+        for name, (exported, _) in names.items()
+    }
 
 
 def __getattr__(name: str) -> Any:
+    if name == "__all__":
+        return __dir__()
     if name in _MODULES:
         return import_module(f"{__name__}.{name}")
-    if name in _HOMES:
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    # `from keras_cbp import storage` also asks here first, perhaps while the list is imported.
+    if home := (_homes() if name[0].isupper() else _HOMES).get(name):
+        return getattr(import_module(f"{__name__}.{home}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return [*_homes(), *_MODULES]

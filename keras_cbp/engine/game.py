@@ -1,7 +1,7 @@
 """The Keras model that every method builds on."""
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, ClassVar
 
@@ -11,35 +11,24 @@ from keras import ops
 
 from keras_cbp.backends import Tensor, adapter
 from keras_cbp.data.batching.pairing import Pair
-from keras_cbp.engine.feeding import Feed, Pace
-from keras_cbp.engine.optimisers import PlayerOptimisers, default_optimiser, describe
-from keras_cbp.engine.step import EXTRACTOR, Phase, Step, Tensors
+from keras_cbp.engine import devices, documentation
+from keras_cbp.engine.averaging import measure_statistics
+from keras_cbp.engine.feeding import StartAndStop, TrainingBatches, refuse_ignored_arguments
+from keras_cbp.engine.naming import named_weights
+from keras_cbp.engine.optimisers import PlayerOptimisers, optimisers_for
+from keras_cbp.engine.step import Phase, Step, Tensors
 from keras_cbp.engine.tracker import Tracker
+from keras_cbp.engine.tuned import Tuned
 from keras_cbp.errors import InputError
+from keras_cbp.layers import migration
+from keras_cbp.layers.stored import Named, StoredByName
 from keras_cbp.settings.game import GameSettings
 
 _DRAWS_PER_STEP = 64
 _SETTLING_BATCHES = 50
 
 
-class Tuned(keras.layers.Layer):
-    """Settings held in variables, so that runs that differ only in them share one program."""
-
-    def __init__(self, values: dict[str, float]) -> None:
-        super().__init__(dtype="float32")
-        self.names = tuple(sorted(values))
-        self.values = self.add_weight((len(values),), "zeros", trainable=False, name="values")
-        self.values.assign(np.array([values[name] for name in self.names], "float32"))
-        self.built = True
-
-    def __getitem__(self, name: str) -> Tensor:
-        return self.values.value[self.names.index(name)]
-
-    def load_own_variables(self, store: Any) -> None:
-        """The config has set them. A file from an earlier release may hold fewer."""
-
-
-class Game(keras.Model):
+class Game(StoredByName, keras.Model):
     """Groups of variables, the players, take turns lowering their own losses.
 
     A subclass gives `Settings`, `players` and `phases`. It may also give `extract`: the costly
@@ -49,16 +38,22 @@ class Game(keras.Model):
     Settings: ClassVar[type[GameSettings]] = GameSettings
     # Whether all phases see the weights that the step began with.
     simultaneous = False
+    __signature__ = documentation.Signature()
+    _opening_release_0_1 = False
 
-    def __init__(self, name: str | None = None, **settings: Any) -> None:
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        cls.__doc__ = documentation.with_arguments(cls)
+
+    def __init__(self, *, name: str | None = None, **settings: Any) -> None:
         super().__init__(name=name, dtype="float32")
-        self.settings: Any = self.Settings.parse(settings, "method")
-        self.tuned = Tuned(self.settings.tunable())
+        parsed = self.Settings.parse(settings, "method")
+        self.tuned = Tuned(parsed)
         self.tracker = Tracker()
         self.step = self.add_weight((), "zeros", "int", trainable=False, name="step")
         self.total_steps = self.add_weight((), "ones", "int", trainable=False, name="total_steps")
         self.seed = self.add_weight((), "zeros", "int", trainable=False, name="seed")
-        self.seed.assign(int(np.random.default_rng(self.settings.seed).integers(2**29)))
+        self.seed.assign(int(np.random.default_rng(parsed.seed).integers(2**29)))
         self.built = True
 
     def players(self) -> dict[str, list[keras.Layer]]:
@@ -81,6 +76,18 @@ class Game(keras.Model):
     def typical_inputs(self, batch: Tensors) -> Tensor:
         """From a batch, what the model will be asked to predict on."""
         return batch["source"]
+
+    def class_weights(self, given: Mapping[Any, float]) -> np.ndarray:
+        """From `fit`'s `class_weight`, each class's weight."""
+        raise InputError(f"{type(self).__name__} cannot weigh classes: leave out class_weight.")
+
+    @property
+    def settings(self) -> Any:
+        return self.tuned.settings
+
+    @settings.setter
+    def settings(self, settings: GameSettings) -> None:
+        self.tuned.follow(settings)
 
     @property
     def progress(self) -> Tensor:
@@ -117,33 +124,41 @@ class Game(keras.Model):
         weights = {id(weight) for weight in self.weights}
         return [variable for variable in self.variables if id(variable) not in weights]
 
+    def named_variables(self) -> Named:
+        """The whole state of a compiled game. Its seed generators follow from the step."""
+        slots = self.optimizer.named_variables()
+        return named_weights(self) | {f"optimizer.{name}": each for name, each in slots.items()}
+
+    def same_program(self, other: "Game") -> bool:
+        """Whether this game's compiled step is `other`'s too, given like backbones and batches."""
+
+        def outline(game: Game) -> Any:
+            shapes = [variable.shape for variable in game.named_variables().values()]
+            return type(game), game.steps_per_execution, shapes
+
+        return outline(self) == outline(other) and self.tuned.could_follow(other.tuned)
+
+    def become(self, other: "Game") -> None:
+        """Take the settings and state of a game of the same program, and so skip compiling."""
+        self.settings = other.settings
+        values = other.named_variables()
+        for name, variable in self.named_variables().items():
+            variable.assign(values[name].numpy())
+
     def compile(self, optimizer: Any = None, *, jit_compile: Any = "auto", **kwargs: Any) -> None:
         """Use the method's own optimisers, or one given for all players, or a dict by player."""
         if not isinstance(optimizer, PlayerOptimisers):
-            optimizer = self._optimisers(optimizer)
+            optimizer = optimisers_for(list(self.players()), self.settings, optimizer)
         if jit_compile == "auto":
             jit_compile = not kwargs.get("run_eagerly") and adapter().trains_with_jit()
         super().compile(optimizer=optimizer, jit_compile=jit_compile, **kwargs)
-        optimizer.build_players(self.variables_by_player())
-
-    def _optimisers(self, given: Any) -> PlayerOptimisers:
-        players, settings = list(self.players()), self.settings
-        if given is None:
-            rates = {
-                p: settings.extractor_rate if p == EXTRACTOR else settings.learning_rate
-                for p in players
+        names = {id(weight): name for name, weight in named_weights(self).items()}
+        optimizer.build_players(
+            {
+                player: {names[id(weight)]: weight for weight in weights}
+                for player, weights in self.variables_by_player().items()
             }
-            own = {player: default_optimiser(settings, rate) for player, rate in rates.items()}
-            return PlayerOptimisers(own, settings.annealing, rates)
-        if not isinstance(given, dict):
-            description = describe(keras.optimizers.get(given))
-            given = {
-                player: description | {"config": description["config"] | {"name": player}}
-                for player in players
-            }
-        if given.keys() != set(players):
-            raise InputError(f"Give one optimiser for each of: {', '.join(players)}.")
-        return PlayerOptimisers({player: keras.optimizers.get(given[player]) for player in players})
+        )
 
     def get_compile_config(self) -> dict[str, Any]:
         config = super().get_compile_config()
@@ -158,42 +173,56 @@ class Game(keras.Model):
     def fit(
         self,
         x: Pair,
+        y: None = None,
         *,
         epochs: int = 1,
         steps_per_epoch: int = 100,
         initial_epoch: int = 0,
         total_steps: int | None = None,
         callbacks: list[keras.callbacks.Callback] | None = None,
+        class_weight: Mapping[Any, float] | None = None,
         **kwargs: Any,
     ) -> keras.callbacks.History:
         """Train on `keras_cbp.pair(...)`, going on from the model's step.
 
-        Ramps and schedules run to the end of this call, or to `total_steps` if that is given.
+        Ramps and schedules run to the end of this call, or to `total_steps` if that is given. A
+        `LearningRateScheduler` replaces the annealing. `class_weight` maps class numbers or names
+        to the weight of their cross-entropy. Other arguments are Keras's.
         """
-        if not isinstance(x, Pair):
-            raise InputError("fit takes keras_cbp.pair(source, target).")
+        refuse_ignored_arguments(x, {"y": y, **kwargs})
+        self._assert_compile_called("fit")
+        devices.note_idle_gpu()
         self.open(x)
+        batches = TrainingBatches(x, self.class_weights(class_weight) if class_weight else None)
+        callbacks = [*(callbacks or []), StartAndStop(batches)]
+        scheduled = any(isinstance(c, keras.callbacks.LearningRateScheduler) for c in callbacks)
+        if scheduled and self.optimizer.annealing:
+            self.optimizer.stop_annealing()
+            self.train_function = None
         planned = int(self.step.numpy()) + (epochs - initial_epoch) * steps_per_epoch
         self.total_steps.assign(total_steps or planned)
-        feed = Feed(x)
         history = super().fit(
-            adapter().feed(feed),
+            adapter().feed(batches),
             epochs=epochs,
             steps_per_epoch=steps_per_epoch,
             initial_epoch=initial_epoch,
-            callbacks=[*(callbacks or []), Pace(feed)],
-            **({"shuffle": False} | kwargs),
+            callbacks=callbacks,
+            **self.with_validation(kwargs) | {"shuffle": False},
         )
         if self.step.numpy() >= self.total_steps.numpy() and self.optimizer.averages:
             self._take_averages(x)
         return history
 
+    def with_validation(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        """`fit`'s further arguments, with `validation_data` in a form that Keras reads."""
+        return arguments
+
     def _take_averages(self, pair: Pair) -> None:
         """The running statistics belong to the last weights, so they are measured again."""
         self.optimizer.take_averages(self.variables_by_player())
         self._reseed()
-        for batch in itertools.islice(pair.batches(), _SETTLING_BATCHES):
-            self(self.typical_inputs(batch), training=True)
+        batches = itertools.islice(pair.batches(), _SETTLING_BATCHES)
+        measure_statistics(self, map(self.typical_inputs, batches))
 
     def train_step(self, *args: Any) -> Any:
         return adapter().train_step(self, self._play, *args)
@@ -219,6 +248,18 @@ class Game(keras.Model):
 
     def get_config(self) -> dict[str, Any]:
         return {"name": self.name, **self.settings.model_dump()}
+
+    def save_own_variables(self, store: Any) -> None:
+        self._opening_release_0_1 = False
+        super().save_own_variables(store)
+
+    def load_own_variables(self, store: Any) -> None:
+        self._opening_release_0_1 = migration.is_by_position(store)
+        super().load_own_variables(store)
+
+    def __dir__(self) -> list[str]:
+        # Keras stores each layer under the first attribute that holds it; in `layers`, by position.
+        return [name for name in super().__dir__() if name != "layers" or self._opening_release_0_1]
 
 
 @contextmanager

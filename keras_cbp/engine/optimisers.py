@@ -1,5 +1,7 @@
 """One optimiser per player, inside the single optimiser that Keras expects."""
 
+from collections import defaultdict
+from functools import partial
 from typing import Any
 
 import keras
@@ -8,10 +10,13 @@ from keras.optimizers import Optimizer
 
 from keras_cbp.backends import Tensor
 from keras_cbp.engine.sgd import CoupledSGD
+from keras_cbp.engine.step import EXTRACTOR
+from keras_cbp.errors import InputError
+from keras_cbp.layers import stored
 from keras_cbp.settings.game import GameSettings
 
 
-def default_optimiser(settings: GameSettings, rate: float) -> Optimizer:
+def _default_optimiser(settings: GameSettings, rate: float) -> Optimizer:
     average = {"use_ema": True, "ema_momentum": settings.averaging} if settings.averaging else {}
     if settings.optimizer == "sgd":
         return CoupledSGD(rate, settings.momentum, settings.weight_decay, **average)
@@ -23,7 +28,7 @@ def default_optimiser(settings: GameSettings, rate: float) -> Optimizer:
 
 @keras.saving.register_keras_serializable("keras_cbp")
 class PlayerOptimisers(Optimizer):
-    """`learning_rate` starts as the largest player's rate. Changing it scales them all.
+    """`learning_rate` is the rate in use by the fastest player. Changing it scales them all.
 
     Rates are multiplied by (1 + annealing * progress)^-0.75. Schedules are left to themselves.
     """
@@ -45,15 +50,45 @@ class PlayerOptimisers(Optimizer):
     def of(self, player: str) -> Optimizer:
         return self.inner[self.players.index(player)]
 
-    def build_players(self, variables: dict[str, list[keras.Variable]]) -> None:
+    @property
+    def learning_rate(self) -> Tensor:
+        return self._fastest().learning_rate if self.players else super().learning_rate
+
+    @learning_rate.setter
+    def learning_rate(self, rate: float) -> None:
+        unannealed, now = _number(super().learning_rate), _number(self.learning_rate)
+        Optimizer.learning_rate.fset(self, rate * unannealed / now if now else rate)
+        self._fastest().learning_rate = rate
+
+    def stop_annealing(self) -> None:
+        Optimizer.learning_rate.fset(self, _number(self.learning_rate))
+        self.annealing = 0.0
+
+    def _fastest(self) -> Optimizer:
+        return self.of(max(self._rates, key=lambda each: each[1], default=self.players)[0])
+
+    def build_players(self, variables: dict[str, stored.Named]) -> None:
         for player in self.players:
-            if variables[player]:
-                self.of(player).build(variables[player])
+            optimiser, weights = self.of(player), variables[player]
+            if weights:
+                optimiser.build(list(weights.values()))
+            # Keras would store the slots by position.
+            slots = _slots_by_name(optimiser, list(weights))
+            optimiser.save_own_variables = partial(stored.save, slots)
+            optimiser.load_own_variables = partial(stored.load, slots)
         self.built = True
+
+    def named_variables(self) -> stored.Named:
+        named = stored.by_name(super().variables)
+        for player in self.players:
+            slots: stored.Named = {}
+            self.of(player).save_own_variables(slots)
+            named |= {f"{player}.{name}": variable for name, variable in slots.items()}
+        return named
 
     def begin_step(self, progress: Tensor) -> dict[str, Tensor]:
         """Set this step's rates, and return them."""
-        scale = self.learning_rate / self._largest * (1 + self.annealing * progress) ** -0.75
+        scale = super().learning_rate / self._largest * (1 + self.annealing * progress) ** -0.75
         for player, rate in self._rates:
             self.of(player).learning_rate = rate * scale
         self.iterations.assign_add(1)
@@ -94,12 +129,10 @@ class PlayerOptimisers(Optimizer):
 
     # The inner optimisers save their own variables.
     def save_own_variables(self, store: Any) -> None:
-        for index, variable in enumerate(super().variables):
-            store[str(index)] = variable.numpy()
+        stored.save(stored.by_name(super().variables), store)
 
     def load_own_variables(self, store: Any) -> None:
-        for index, variable in enumerate(super().variables):
-            variable.assign(store[str(index)])
+        stored.load(stored.by_name(super().variables), store)
 
     def get_config(self) -> dict[str, Any]:
         by_player = {player: describe(self.of(player)) for player in self.players}
@@ -109,6 +142,45 @@ class PlayerOptimisers(Optimizer):
     def from_config(cls, config: dict[str, Any], custom_objects: Any = None) -> "PlayerOptimisers":
         by_player = {name: keras.optimizers.get(each) for name, each in config["by_player"].items()}
         return cls(by_player, config["annealing"], config["rates"])
+
+
+def optimisers_for(players: list[str], settings: GameSettings, given: Any) -> PlayerOptimisers:
+    """The method's own, or one `given` for all players, or a dict of them by player."""
+    if given is None:
+        rates = {
+            p: settings.extractor_rate if p == EXTRACTOR else settings.learning_rate
+            for p in players
+        }
+        own = {player: _default_optimiser(settings, rate) for player, rate in rates.items()}
+        return PlayerOptimisers(own, settings.annealing, rates)
+    if not isinstance(given, dict):
+        description = describe(keras.optimizers.get(given))
+        given = {
+            player: description | {"config": description["config"] | {"name": player}}
+            for player in players
+        }
+    if given.keys() != set(players):
+        raise InputError(f"Give one optimiser for each of: {', '.join(players)}.")
+    return PlayerOptimisers({player: keras.optimizers.get(given[player]) for player in players})
+
+
+def _number(rate: Tensor) -> float:
+    return float(ops.convert_to_numpy(rate))
+
+
+def _slots_by_name(optimiser: Optimizer, weights: list[str]) -> stored.Named:
+    """Such as `velocity.head.kernel`. Keras ends a slot's own name with its kind."""
+    kinds: dict[str, list[keras.Variable]] = defaultdict(list)
+    names = {}
+    for slot in optimiser.variables:
+        if slot.name in ("iteration", "learning_rate"):
+            names[id(slot)] = slot.name
+        else:
+            kinds[slot.name.rpartition("_")[2]].append(slot)
+    for kind, slots in kinds.items():
+        owners = weights if len(slots) == len(weights) else range(len(slots))
+        names |= {id(slot): f"{kind}.{owner}" for slot, owner in zip(slots, owners, strict=True)}
+    return {names[id(slot)]: slot for slot in optimiser.variables}
 
 
 def describe(optimiser: Optimizer) -> dict[str, Any]:

@@ -2,15 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import keras
 from keras import ops
 
 from keras_cbp.backends import Tensor, adapter
-
-if TYPE_CHECKING:
-    from keras_cbp.engine.game import Game
 
 Tensors = dict[str, Tensor]
 
@@ -47,7 +44,7 @@ class Step:
     The first evaluation to change one decides its next value, so that each advances once a step.
     """
 
-    def __init__(self, game: "Game", batch: Tensors) -> None:
+    def __init__(self, game: keras.Model, batch: Tensors) -> None:
         self._game, self._batch = game, batch
         self._players = game.variables_by_player()
         self._variables = game.variables
@@ -98,8 +95,9 @@ class Step:
         def loss(inputs: Tensors) -> Tensors:
             return {"loss": phase.loss(features | inputs, {**self._batch, "turn": turn})}
 
-        outputs, pullback = self._evaluate(loss, variables, watched)
-        found = iter(pullback([ops.ones_like(outputs["loss"])]))
+        with adapter().exact_float32():
+            outputs, pullback = self._evaluate(loss, variables, watched)
+            found = iter(pullback([ops.ones_like(outputs["loss"])]))
         gradients = {player: [next(found) for _ in self._players[player]] for player in movers}
         if watched:
             # A loss may also have called the extractor itself, so the two routes add up.

@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-import keras
 from keras import ops
 
 from keras_cbp.backends import Tensor
+from keras_cbp.layers.stored import StoredByName
 
 _CAPACITY = 32
 _logs: ContextVar[dict[str, Tensor] | None] = ContextVar("logs", default=None)
 
 
-class Tracker(keras.layers.Layer):
+class Tracker(StoredByName):
     def __init__(self) -> None:
         super().__init__(dtype="float32")
         self.sums = self.add_weight((_CAPACITY,), "zeros", trainable=False, name="sums")

@@ -4,6 +4,7 @@ import keras
 from keras import ops
 
 from keras_cbp.backends import Tensor
+from keras_cbp.layers.stored import StoredByName
 
 
 def scale_gradient(values: Tensor, factor: Tensor) -> Tensor:
@@ -13,7 +14,7 @@ def scale_gradient(values: Tensor, factor: Tensor) -> Tensor:
 
 
 @keras.saving.register_keras_serializable("keras_cbp")
-class GradientScaling(keras.layers.Layer):
+class GradientScaling(StoredByName):
     """Eq. 13 of Huang and Tsai (2023): damps the gradient of anchors that are nearly settled.
 
     It returns `anchors`, of shape (..., B, D), unchanged. Where an anchor's `gradient_norm`, of

@@ -4,10 +4,11 @@ import keras
 from keras import ops
 
 from keras_cbp.backends import Tensor
+from keras_cbp.layers.stored import StoredByName
 from keras_cbp.losses.moments import Moments, mean_and_covariance
 
 
-class NegativeQueue(keras.layers.Layer):
+class NegativeQueue(StoredByName):
     """The latest projections of each projector, with their classes. Empty slots have class -1."""
 
     def __init__(self, size: int, width: int) -> None:
@@ -29,7 +30,7 @@ class NegativeQueue(keras.layers.Layer):
         return vectors, labels
 
 
-class RunningMoments(keras.layers.Layer):
+class RunningMoments(StoredByName):
     """A mean and a covariance accumulated over batches, starting from the first."""
 
     def __init__(self, width: int) -> None:

@@ -10,7 +10,7 @@ from keras_cbp.settings.methods import METHODS
 
 
 def method_class(task: str, name: str) -> Any:
-    return getattr(import_module("keras_cbp"), METHODS[task][name][0])
+    return getattr(import_module(f"keras_cbp.methods.{task}.{name}"), METHODS[task][name][0])
 
 
 def load_model(path: str | os.PathLike, **kwargs: Any) -> keras.Model:

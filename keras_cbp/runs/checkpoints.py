@@ -5,30 +5,42 @@ Data order and randomness follow from the step, so they need no saving.
 
 import json
 import zipfile
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-import keras
 import numpy as np
 
 from keras_cbp import storage
 from keras_cbp.engine.game import Game
 from keras_cbp.errors import InputError
+from keras_cbp.layers import stored
 
 History = list[dict[str, float]]
 
 
-def state_of(game: Game) -> list[np.ndarray]:
-    return [np.asarray(variable.numpy()) for variable in _variables(game)]
+class State(list[np.ndarray]):
+    """The values of a game's variables, with their names."""
+
+    def __init__(self, game: Game) -> None:
+        variables = game.named_variables()
+        super().__init__(np.asarray(variable.numpy()) for variable in variables.values())
+        self.names = list(variables)
 
 
-def set_state(game: Game, values: list[np.ndarray]) -> None:
-    for variable, value in zip(_variables(game), values, strict=True):
+def state_of(game: Game) -> State:
+    return State(game)
+
+
+def set_state(game: Game, values: Sequence[np.ndarray]) -> None:
+    for variable, value in zip(game.named_variables().values(), values, strict=True):
         variable.assign(value)
 
 
-def save(path: Path, state: list[np.ndarray], history: History) -> None:
+def save(path: Path, state: State, history: History) -> None:
+    arrays: dict[str, Any] = dict(zip(state.names, state, strict=True))
     with storage.atomic(path) as partial:
-        np.savez(partial, *state, history=json.dumps(history))
+        np.savez(partial, **arrays, history=json.dumps(history))
 
 
 def restore(path: Path, game: Game) -> History:
@@ -36,19 +48,8 @@ def restore(path: Path, game: Game) -> History:
         return []
     try:
         with np.load(path, allow_pickle=False) as file:
-            stored = [file[f"arr_{index}"] for index in range(len(file) - 1)]
-            variables = _variables(game)
-            if len(stored) < len(variables):
-                # Early files lack the vote's probe, which then learns anew.
-                variables = [each for each in variables if each.name != "probe"]
-            for variable, value in zip(variables, stored, strict=True):
-                # The recipe has set these. A file from an earlier release may hold fewer.
-                if variable is not game.tuned.values:
-                    variable.assign(value)
+            # The recipe has set the tuned settings.
+            stored.load(game.named_variables(), file, but=game.tuned.values)
             return json.loads(str(file["history"]))
     except (ValueError, KeyError, EOFError, zipfile.BadZipFile):
         raise InputError(f"The checkpoint {path} is damaged. Delete it to train anew.") from None
-
-
-def _variables(game: Game) -> list[keras.Variable]:
-    return [*game.weights, *game.optimizer.variables]

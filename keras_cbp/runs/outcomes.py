@@ -28,12 +28,12 @@ class Guesses:
 
 
 def guess(game: ClassifierGame, rows: Rows, indices: np.ndarray | None = None) -> Guesses:
-    batches = [(p.argmax(1), p.max(1)) for p, _ in _inspector(game, rows).over(rows, indices)]
+    batches = [(p.argmax(1), p.max(1)) for p, *_ in _inspector(game, rows).over(rows, indices)]
     return Guesses(*(np.concatenate(column) for column in zip(*batches, strict=True)))
 
 
 def embed(game: ClassifierGame, rows: Rows, indices: np.ndarray) -> np.ndarray:
-    return np.concatenate([embedded for _, embedded in _inspector(game, rows).over(rows, indices)])
+    return np.concatenate([outputs[1] for outputs in _inspector(game, rows).over(rows, indices)])
 
 
 def _inspector(game: ClassifierGame, rows: Rows) -> Runner:

@@ -1,34 +1,40 @@
 """Settings that every game has."""
 
-from typing import Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-from keras_cbp.settings.base import Natural, Positive, Rate, Settings, Weight
+from keras_cbp.settings.base import Natural, Positive, Rate, Settings, Weight, setting
+
+Optimizer = Literal["sgd", "adam", "rmsprop"]
 
 
 class GameSettings(Settings):
-    # Numbers that shape the program or the optimisers, and so cannot be variables.
-    STRUCTURAL: ClassVar[frozenset[str]] = frozenset(
-        {"learning_rate", "extractor_rate", "momentum", "weight_decay", "annealing", "averaging"}
-        | {"dropout", "ramp", "terms_ramp", "clip", "noise", "head_start", "second_stage"}
+    # No field, so that copies start without it and comparisons ignore it.
+    __slots__ = ("_reads",)
+
+    optimizer: Optimizer = setting("sgd", "SGD follows PyTorch's rule, with coupled decay.")
+    learning_rate: Positive = setting(1e-2, "Of every player but the extractor.")
+    extractor_rate: Weight = setting(1e-3, "The learning rate of the backbone or its adapter.")
+    momentum: Rate = setting(0.9, "For Adam, this is beta 1.")
+    weight_decay: Weight = setting(5e-4, "Of every player.")
+    annealing: Weight = setting(10.0, "Rates are multiplied by (1 + annealing x progress)^-0.75.")
+    averaging: Rate = setting(
+        0.0,
+        "Decay of a weight average, which replaces the weights at the end; 0 for none. Running "
+        "statistics are then measured anew, on 50 batches.",
     )
+    seed: Natural = setting(0, "Of dropout and noise. A recipe sets it from `train.seed`.")
 
-    optimizer: Literal["sgd", "adam", "rmsprop"] = "sgd"
-    learning_rate: Positive = 1e-2
-    extractor_rate: Weight = 1e-3
-    momentum: Rate = 0.9
-    weight_decay: Weight = 5e-4
-    annealing: Weight = 10.0
-    averaging: Rate = 0.0
-    seed: Natural = 0
-
-    def tunable(self) -> dict[str, float]:
-        return {
-            name: value
-            for name, value in self
-            if isinstance(value, float) and name not in self.STRUCTURAL
-        }
+    def note_reads(self, names: set[str]) -> None:
+        """From now on, add the name of each setting that is read to `names`."""
+        object.__setattr__(self, "_reads", names)
 
     def structure(self) -> dict[str, Any]:
-        """Equal for settings that compile to the same program. A zero may switch a term off."""
-        tunable = {name: bool(value) for name, value in self.tunable().items()}
-        return self.model_dump(exclude={"seed"}) | tunable
+        return self.model_dump(exclude={"seed"})
+
+    # Type checkers would take it to mean that any attribute exists.
+    if not TYPE_CHECKING:
+
+        def __getattribute__(self, name: str) -> Any:
+            if not name.startswith("_") and hasattr(self, "_reads"):
+                self._reads.add(name)
+            return super().__getattribute__(name)

@@ -1,122 +1,107 @@
-"""The `method` section: each method's settings. `docs/methods.md` explains them."""
+"""The list of methods, each with the settings of its `method` section.
+
+They stand apart from the methods' code so that a recipe is checked before Keras is imported.
+After a change, `python docs/make_reference.py` renews the manual's tables and the type stub.
+"""
 
 from typing import Annotated, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
-from keras_cbp.settings.base import Count, Fraction, Natural, Positive, Rate, Weight
-from keras_cbp.settings.game import GameSettings
-
-Optimizer = Literal["sgd", "adam", "rmsprop"]
-
-TERMS = ("mcc", "im", "vote", "entropy", "consistency")
+from keras_cbp.settings.base import Count, Fraction, Natural, Positive, Rate, Weight, setting
+from keras_cbp.settings.game import GameSettings, Optimizer
+from keras_cbp.settings.terms import TermSettings
+from keras_cbp.settings.terms import require_vote_for as require_vote_for
 
 
-class MethodSettings(GameSettings):
-    """`weight` scales the method's own adaptation loss. The terms can be added to any method."""
-
-    weight: Weight = 1.0
-    ramp: Weight = 0.0
-    mcc_weight: Weight = 0.0
-    mcc_temperature: Positive = 2.5
-    im_weight: Weight = 0.0
-    entropy_weight: Weight = 0.0
-    consistency_weight: Weight = 0.0
-    vote_weight: Weight = 0.0
-    vote_memory: Annotated[int, Field(ge=8)] = 4096
-    target_shares: list[Weight] | None = None
-    terms_ramp: Weight = 0.0
-
-    @model_validator(mode="after")
-    def _shares_are_used(self) -> "MethodSettings":
-        require_vote_for(self.target_shares, self)
-        return self
-
-    @property
-    def has_terms(self) -> bool:
-        return any(getattr(self, f"{term}_weight") for term in TERMS)
-
-
-def require_vote_for(shares: object, method: GameSettings) -> None:
-    if shares and not getattr(method, "vote_weight", 0):
-        raise ValueError("target_shares steer the neighbour vote: set method.vote_weight to 1.")
+class MethodSettings(TermSettings):
+    weight: Weight = setting(1.0, "Of the method's own loss.")
+    ramp: Weight = setting(
+        0.0, "`weight` is multiplied by 2 / (1 + exp(-ramp x progress)) - 1; 0 for no ramp."
+    )
 
 
 class SourceOnly(MethodSettings):
-    pass
+    weight: Weight = setting(1.0, "Unused: there is no loss of its own.")
 
 
 class CBP(MethodSettings):
     learning_rate: Positive = 5e-3
     weight_decay: Weight = 1e-3
-    weight: Weight = 0.3
-    head_weight: Weight = 0.1
     ramp: Weight = 3.0
-    temperature: Positive = 0.25
-    logit_temperature: Positive = 0.1
-    width: Count = 256
-    negatives: Count = 256
-    loss: Literal["full", "gamma", "phi"] = "full"
-    gradient_scaling: bool = True
-    epsilon: Weight = 0.1
-    scale: Weight = 1e-3
-    simultaneous: bool = False
+    weight: Weight = setting(0.3, "Of the contrastive discrepancy, for the extractor.")
+    head_weight: Weight = setting(0.1, "Of the contrastive discrepancy, for the heads.")
+    temperature: Positive = setting(0.25, "The paper's tau.")
+    logit_temperature: Positive = setting(0.1, "Logits are cosines over this.")
+    width: Count = setting(256, "Of the projections.")
+    negatives: Count = setting(256, "The paper's M: the batch, and then a queue.")
+    loss: Literal["full", "gamma", "phi"] = setting(
+        "full", "The whole discrepancy, or only `gamma` (attraction) or `phi` (repulsion)."
+    )
+    gradient_scaling: bool = setting(True, "Damp the gradient of settled anchors (eq. 13).")
+    epsilon: Weight = setting(0.1, "An anchor is settled where its gradient is shorter than this.")
+    scale: Weight = setting(1e-3, "The paper's lambda: the share of it that the extractor gets.")
+    simultaneous: bool = setting(False, "Update both players from the same heads, not in turn.")
 
 
 class Bottlenecked(MethodSettings):
-    width: Count = 256
-    dropout: Rate = 0.0
+    width: Count = setting(256, "Of the bottleneck, or of the heads' hidden layers.")
+    dropout: Rate = setting(0.0, "After the bottleneck, or after the heads' first layer.")
 
 
 class MCC(Bottlenecked):
     learning_rate: Positive = 5e-3
     weight_decay: Weight = 1e-3
+    weight: Weight = setting(1.0, "Of the class confusion.")
 
 
 class DAN(Bottlenecked):
     dropout: Rate = 0.5
+    weight: Weight = setting(1.0, "Of the multi-kernel MMD.")
 
 
 class CORAL(Bottlenecked):
-    weight: Weight = 0.8
+    weight: Weight = setting(0.8, "Of the distance between the logits' covariances.")
 
 
 class DSAN(Bottlenecked):
-    weight: Weight = 0.5
     ramp: Weight = 10.0
+    weight: Weight = setting(0.5, "Of the MMD per class.")
 
 
 class MRAN(MethodSettings):
     ramp: Weight = 10.0
+    weight: Weight = setting(1.0, "Of the MMD per class, in four branches of a fine-tuned CNN.")
 
 
 class DFA(Bottlenecked):
     dropout: Rate = 0.5
-    weight: Weight = 0.05
     entropy_weight: Weight = 0.1
-    prior_weight: Weight = 0.1
+    weight: Weight = setting(0.05, "Of the growth of the embeddings' norm; 0 gives DFA-ENT.")
+    prior_weight: Weight = setting(0.1, "Of the source features' KL from a Gaussian prior.")
 
 
 class DANN(Bottlenecked):
     weight_decay: Weight = 1e-3
     ramp: Weight = 10.0
-    hidden: Count = 256
+    weight: Weight = setting(1.0, "Of the domain discriminator's reversed gradient.")
+    hidden: Count = setting(256, "The width of the discriminator.")
 
 
 class CDAN(DANN):
-    entropy_weighting: bool = True
+    entropy_weighting: bool = setting(True, "The discriminator counts certain examples more.")
 
 
 class ATM(CDAN):
     entropy_weighting: bool = False
-    density_weight: Weight = 0.05
+    density_weight: Weight = setting(0.05, "Of the maximum density divergence.")
 
 
 class MDD(Bottlenecked):
     dropout: Rate = 0.5
-    weight: Weight = 0.1
     ramp: Weight = 10.0
-    margin: Positive = 4.0
+    weight: Weight = setting(0.1, "Of the margin disparity's reversed gradient.")
+    margin: Positive = setting(4.0, "How much more the source counts in the disparity.")
 
 
 class VADA(Bottlenecked):
@@ -126,70 +111,77 @@ class VADA(Bottlenecked):
     momentum: Rate = 0.5
     weight_decay: Weight = 0.0
     annealing: Weight = 0.0
-    weight: Weight = 0.01
-    source_weight: Weight = 1.0
-    radius: Positive = 0.1
-    on_maps: bool = False
+    weight: Weight = setting(0.01, "Of domain confusion, and of the target's entropy and VAT.")
+    source_weight: Weight = setting(1.0, "Of the source's virtual adversarial loss (VAT).")
+    radius: Positive = setting(0.1, "Of VAT's perturbation, as a share of each input's contrast.")
+    on_maps: bool = setting(False, "The discriminator reads feature maps.")
 
 
-class TwoHeads(Bottlenecked):
+class MCD(Bottlenecked):
     dropout: Rate = 0.5
-    balance_weight: Weight = 0.01
-    repeats: Count = 4
+    weight: Weight = setting(3.0, "Of the L1 distance between the two heads.")
+    balance_weight: Weight = setting(0.01, "Of a loss that evens out the target's classes.")
+    repeats: Count = setting(4, "The extractor's turns in a step.")
 
 
-class MCD(TwoHeads):
-    weight: Weight = 3.0
+class BCDM(MCD):
+    weight: Weight = setting(0.01, "Of the two heads' joint indeterminacy.")
 
 
-class BCDM(TwoHeads):
-    weight: Weight = 0.01
-
-
-class STAR(TwoHeads):
+class STAR(MCD):
     balance_weight: Weight = 0.0
     repeats: Count = 5
-    initial_spread: Annotated[float, Field(gt=0, lt=1)] = 0.1
+    weight: Weight = setting(1.0, "Of the L1 distance between two draws of one head.")
+    initial_spread: Annotated[float, Field(gt=0, lt=1)] = setting(
+        0.1, "The standard deviation of the head's weights at the start."
+    )
 
 
-class DFCM(TwoHeads):
-    weight: Weight = 0.1
+class DFCM(MCD):
     balance_weight: Weight = 0.0
+    weight: Weight = setting(0.1, "Of the Frobenius norm of each head's predictions.")
 
 
-class Aligned(GameSettings):
-    """What the three uses of min-max alignment share. Without `confusion` it is Min."""
+class Gaussians(GameSettings):
+    accumulation: Rate = setting(0.5, "The share of earlier batches in the moments.")
+    ridge: Positive = setting(
+        1e-2, "Times the mean variance, added to the diagonals; keeps small batches finite."
+    )
 
+
+class Aligned(Gaussians):
     optimizer: Optimizer = "rmsprop"
     learning_rate: Positive = 1e-3
     momentum: Rate = 0.0
     weight_decay: Weight = 0.0
-    confusion: bool = True
-    accumulation: Rate = 0.5
-    ridge: Positive = 1e-2
+    confusion: bool = setting(True, "Use the confusion network. False gives the paper's Min.")
 
 
 class MinMax(Aligned, MethodSettings):
     extractor_rate: Weight = 1e-4
-    weight: Weight = 1e-2
-    width: Natural = 64
-    on_maps: bool = False
+    weight: Weight = setting(1e-2, "Of the KL divergence.")
+    width: Natural = setting(
+        64, "Of the bottleneck; 0 for none. The paper has 256, with batches of 256."
+    )
+    on_maps: bool = setting(False, "Align feature maps, through a convolutional confusion network.")
 
 
 class MinMaxZeroShot(Aligned):
     annealing: Weight = 0.0
-    weight: Weight = 0.01
     accumulation: Rate = 0.1
-    width: Count = 256
-    dropout: Rate = 0.5
-    noise: Fraction = 1.0
-    head_start: Rate = 0.1
-    second_stage: Rate = 0.75
-    generated_ratio: Positive = 10.0
+    weight: Weight = setting(0.01, "Of the KL divergence between real and generated features.")
+    width: Count = setting(256, "Of the encoded and the generated features.")
+    dropout: Rate = setting(0.5, "In the generator.")
+    noise: Fraction = setting(1.0, "The standard deviation of the generator's noise.")
+    head_start: Rate = setting(0.1, "The encoder learns alone until this share of the steps.")
+    second_stage: Rate = setting(0.75, "From this share on, only the final classifier learns.")
+    generated_ratio: Positive = setting(
+        10.0, "How much more an unseen class counts than a seen one, in the final classifier."
+    )
 
 
 class SAE(GameSettings):
-    weight: Positive = 10.0
+    weight: Positive = setting(10.0, "The paper's lambda: of the encoder's error.")
 
 
 class Generating(GameSettings):
@@ -197,32 +189,35 @@ class Generating(GameSettings):
     momentum: Rate = 0.0
     weight_decay: Weight = 0.0
     annealing: Weight = 0.0
-    image_size: Annotated[int, Field(ge=8, le=512, multiple_of=4)] = 32
-    noise_width: Count = 100
-    filters: Count = 64
-    hidden: Natural = 0
-    repeats: Count = 5
-    clip: Weight = 0.01
+    image_size: Annotated[int, Field(ge=8, le=512, multiple_of=4)] = setting(
+        32, "The side of the images, a multiple of 4."
+    )
+    noise_width: Count = setting(100, "Of the generator's input.")
+    filters: Count = setting(64, "Of the convolution nearest to the image, in both networks.")
+    hidden: Natural = setting(0, "The width of a further dense layer in both; 0 for none.")
+    repeats: Count = setting(5, "The critic's turns in a step. They share out the batch.")
+    clip: Weight = setting(0.01, "The limit on the critic's weights; 0 for none.")
 
 
 class WGAN(Generating):
     learning_rate: Positive = 5e-5
 
 
-class MinMaxGenerator(Generating):
+class MinMaxGenerator(Generating, Gaussians):
     optimizer: Optimizer = "adam"
     learning_rate: Positive = 1e-3
     momentum: Rate = 0.5
     annealing: Weight = 3.0
     repeats: Count = 1
     clip: Weight = 0.0
-    width: Count = 16
+    width: Count = setting(16, "Of the critic's output, in which the Gaussians are compared.")
     accumulation: Rate = 0.0
     ridge: Positive = 0.5
-    instance_noise: Weight = 0.3
+    instance_noise: Weight = setting(0.3, "The standard deviation of noise added to all images.")
 
 
-# For each task, a recipe's method names, with the class that `keras_cbp` exports for each.
+# For each task, a recipe's method names. Each has its settings, and a class in
+# `methods/<task>/<name>.py`, which `keras_cbp` exports.
 METHODS: dict[str, dict[str, tuple[str, type[GameSettings]]]] = {
     "adaptation": {
         "cbp": ("CBPUDA", CBP),

@@ -92,15 +92,19 @@ def test_averaged_weights_are_taken_at_the_end():
     assert np.allclose(ends[3], (ends[0] + ends[1]) / 2, atol=1e-6)
 
 
-def test_running_statistics_fit_the_averaged_weights():
+@pytest.mark.parametrize("momentum", [0.9, 0.99])
+def test_running_statistics_fit_the_averaged_weights(momentum):
     keras.utils.set_random_seed(0)
-    model = keras_cbp.DAN(dense_backbone(True), 3, averaging=0.999, extractor_rate=1.0)
+    backbone = dense_backbone(True)
+    backbone.layers[1].momentum = momentum
+    model = keras_cbp.DAN(backbone, 3, averaging=0.999, extractor_rate=1.0)
     model.compile()
     model.fit(blob_pair(240), steps_per_epoch=30, verbose=0)
     kernel, bias, _, _, running_mean, _ = values(model.backbone.weights)
     expected = blobs(shift=1, seed=1)[0].mean(0) @ kernel + bias
-    # The last weights' means lie up to 4 away, and 0.9^50 of that remains.
-    assert np.allclose(running_mean, expected, atol=0.05)
+    # The last weights' means lie up to 4 away.
+    assert np.allclose(running_mean, expected, atol=1e-3)
+    assert backbone.layers[1].momentum == momentum
 
 
 def test_stock_backup_resumes_exactly(tmp_path):

@@ -64,7 +64,7 @@ def test_the_parts_of_the_loss_add_up_in_their_steps():
 def test_the_python_example_with_stock_callbacks(tmp_path):
     keras.utils.set_random_seed(0)
     images, labels = blobs(shift=1, seed=1)
-    model = keras_cbp.CBPUDA(dense_backbone(), num_classes=3, temperature=0.25)
+    model = keras_cbp.CBPUDA(dense_backbone(), num_classes=3, temperature=0.25, extractor_rate=5e-3)
     model.compile()
     callbacks = [
         keras.callbacks.TensorBoard(tmp_path / "logs"),
@@ -77,9 +77,9 @@ def test_the_python_example_with_stock_callbacks(tmp_path):
         blob_pair(), epochs=2, steps_per_epoch=40, callbacks=callbacks, validation_data=blobs()
     ).history
     assert {"loss", "discrepancy", "agreement", "scaled_share", "val_accuracy"} <= logs.keys()
-    assert np.isclose(logs["heads_rate"][-1], 5e-3 / 4 * (1 + 10 * 79 / 80) ** -0.75)
+    assert np.isclose(logs["heads_rate"][-1], 5e-3 / 4)
     accuracy = np.mean(model.predict(images).argmax(1) == labels)
-    assert accuracy > 0.75 and np.isclose(model.evaluate(images, labels)[1], accuracy)
+    assert accuracy > 0.9 and np.isclose(model.evaluate(images, labels)[1], accuracy)
     assert list((tmp_path / "logs").glob("train/events*"))
 
 

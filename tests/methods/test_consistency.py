@@ -3,7 +3,7 @@
 import keras
 import numpy as np
 import pytest
-from helpers import stripes, values
+from helpers import array, fill_with_known_weights, stripes, values
 
 import keras_cbp
 
@@ -31,7 +31,26 @@ def test_running_statistics_come_from_the_plain_target():
 
 
 @pytest.mark.once
-@pytest.mark.parametrize("method", ["MCD", "MRAN", "SourceOnly"])
-def test_other_kinds_of_heads_take_it(method):
-    _, history = trained(getattr(keras_cbp, method), 2)
-    assert 0 < history["consistency"][0] < np.inf
+@pytest.mark.parametrize("method", ["CBPUDA", "MCD", "MRAN", "SourceOnly"])
+def test_it_is_the_error_of_the_augmented_view_against_the_plain_prediction(method):
+    """With other heads too."""
+    keras.utils.set_random_seed(0)
+    backbone = keras.Sequential(
+        [keras.Input((12, 12, 3)), keras.layers.Rescaling(1 / 255), keras.layers.Conv2D(4, 3, 3)]
+    )
+    model = getattr(keras_cbp, method)(backbone, 2, consistency_weight=1.0)
+    fill_with_known_weights(model)
+    model.step.assign(1)
+    data = keras_cbp.pair((SOURCE, LABELS), TARGET, 16, augment=AUGMENT)
+    model.open(data)
+    given = keras.tree.map_structure(keras.ops.convert_to_tensor, data.batch(0))
+    batch = model.prepare(dict(given))
+    assert np.array_equal(batch["target"], given["target"])
+    assert np.abs(batch["augmented"] - batch["target"]).mean() > 20
+
+    logits = RANDOM.normal(size=(2, 16, 2)).astype("float32")
+    plain = np.mean(np.exp(logits) / np.exp(logits).sum(-1, keepdims=True), axis=0)
+    sharpened = plain**2 / np.sum(plain**2, axis=1, keepdims=True)
+    errors = -np.sum(sharpened * np.log(array(model(batch["augmented"])) + 1e-8), axis=1)
+    found = model.terms[0].loss(model, list(logits), model.extract(batch, None), batch)
+    assert np.isclose(found, 2 * np.tanh(5) * errors.mean(), rtol=1e-3)

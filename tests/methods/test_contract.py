@@ -12,7 +12,7 @@ from keras_cbp.settings.methods import METHODS
 ALL = [(task, name) for task, names in METHODS.items() for name in names]
 
 
-def tiny(task, name):
+def tiny(task, name, **given):
     """A model, its data, and inputs to predict from."""
     keras.utils.set_random_seed(0)
     method = method_class(task, name)
@@ -26,6 +26,7 @@ def tiny(task, name):
         "negatives": 20,
     }
     settings = {key: value for key, value in small.items() if key in method.Settings.model_fields}
+    settings |= given
     points, labels = blobs(12)
     images = np.random.default_rng(0).integers(0, 256, (12, 4, 4, 3), "uint8")
     if task == "zero_shot":
@@ -82,7 +83,8 @@ def test_it_trains_saves_loads_resumes_and_predicts(task, name, tmp_path):
 
 @pytest.mark.parametrize(("task", "name"), [each for each in ALL if each[1] != "sae"])
 def test_each_phase_moves_its_own_variables_alone(task, name, monkeypatch):
-    model, data, _ = tiny(task, name)
+    # Decay and momentum would move a player that gets no gradient.
+    model, data, _ = tiny(task, name, weight_decay=0, momentum=0)
     model.compile()
     players = model.variables_by_player()
     assert sorted(id(v) for each in players.values() for v in each) == sorted(

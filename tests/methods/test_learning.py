@@ -1,4 +1,4 @@
-"""Each method by what it learns, on clusters that the target turns and moves."""
+"""Each method by what it learns, against the very same model with its losses' weights at zero."""
 
 import keras
 import numpy as np
@@ -8,38 +8,43 @@ from helpers import blobs
 import keras_cbp
 from keras_cbp.methods.catalogue import method_class
 from keras_cbp.runs import checkpoints
-from keras_cbp.settings.methods import METHODS
 
 pytestmark = pytest.mark.once
 
 FALLS, RISES = -1, +1
-# The logged value that a method's own loss must move, and which way. A discriminator's loss rises
-# as the domains become alike.
+# The logged values that each weight must move, and which way. A discriminator's loss rises as the
+# domains become alike.
 EFFECTS = {
-    **dict.fromkeys(("coral", "dan", "dsan", "mcc", "mran"), ("adaptation", FALLS)),
-    **dict.fromkeys(("cbp", "bcdm", "mcd", "star"), ("discrepancy", FALLS)),
-    **dict.fromkeys(("dann", "cdan"), ("domain", RISES)),
-    "atm": ("density", FALLS),
-    "dfa": ("entropy", FALLS),
-    "dfcm": ("certainty", RISES),
-    "mdd": ("disparity", RISES),
-    "minmax": ("kl", FALLS),
-    "vada": ("target_entropy", FALLS),
+    **dict.fromkeys(("coral", "dan", "dsan", "mcc", "mran"), {"weight": {"adaptation": FALLS}}),
+    **dict.fromkeys(("cbp", "bcdm", "mcd", "star"), {"weight": {"discrepancy": FALLS}}),
+    **dict.fromkeys(("dann", "cdan"), {"weight": {"domain": RISES}}),
+    "atm": {"weight": {"domain": RISES}, "density_weight": {"density": FALLS}},
+    "dfa": {"weight": {"norm": RISES}, "prior_weight": {"prior": FALLS}},
+    "dfcm": {"weight": {"certainty": RISES}},
+    "mdd": {"weight": {"disparity": RISES}},
+    "minmax": {"weight": {"kl": FALLS}},
+    "vada": {
+        "weight": {"domain": FALLS, "target_vat": FALLS, "target_entropy": FALLS},
+        "source_weight": {"source_vat": FALLS},
+    },
 }
-# With three classes and few steps these two need other weights than the usual.
-WEIGHTS = {"mcd": {"weight": 0.3}, "vada": {"weight": 0.5}}
-TERMS = {f"{term}_weight": term for term in ("mcc", "im", "vote", "consistency")}
+# With three classes and few steps these need other settings than the usual.
+SETTINGS = {"mcd": {"weight": 0.3}, "vada": {"weight": 0.5}}
 
 
-def as_maps(points, labels):
+def turned(angle, seed):
+    """Clusters as maps. Turning them is a shift that normalising each domain cannot undo."""
+    points, labels = blobs(seed=seed)
+    cosine, sine = np.cos(angle), np.sin(angle)
+    points[:, :2] = points[:, :2] @ [[cosine, sine], [-sine, cosine]]
     return points.reshape(-1, 1, 1, 8), labels
 
 
-SOURCE, (TARGET, TRUTH) = as_maps(*blobs()), as_maps(*blobs(shift=1, seed=1))
+SOURCE, (TARGET, TRUTH) = turned(0, 0), turned(0.85, 1)
 
 
-def trained(name, **settings):
-    """The target's accuracy and the last logs, with the method's weights as given and at zero."""
+def trainer(name, **settings):
+    """A function that trains one compiled model from one start, with some weights at zero."""
     keras.utils.set_random_seed(0)
     method = method_class("adaptation", name)
     small = {"width": 8, "hidden": 16, "repeats": 2, "dropout": 0.1, "vote_memory": 240}
@@ -48,30 +53,33 @@ def trained(name, **settings):
     rates = {"learning_rate": 1e-2, "extractor_rate": 1e-2, "annealing": 1}
     model = method(backbone, 3, **small | rates | settings)
     model.compile(steps_per_execution=10)
-    start, results = checkpoints.state_of(model), []
-    for kept in (1, [not name.endswith("weight") for name in model.tuned.names]):
+    start = checkpoints.state_of(model)
+
+    def train(is_off=lambda name: False):
         checkpoints.set_state(model, start)
+        kept = [not is_off(name) for name in model.tuned.names]
         model.tuned.values.assign(model.tuned.values.numpy() * kept)
         history = model.fit(keras_cbp.pair(SOURCE, TARGET, 48), epochs=2, verbose=0).history
         logs = {key: values[-1] for key, values in history.items()}
-        results.append(logs | {"accuracy": np.mean(model(TARGET).numpy().argmax(1) == TRUTH)})
-    return results
+        return logs | {"accuracy": np.mean(model(TARGET).numpy().argmax(1) == TRUTH)}
 
-
-@pytest.fixture(scope="module")
-def source_only():
-    return trained("source_only")[0]["accuracy"]
+    return train
 
 
 @pytest.mark.parametrize("name", sorted(METHODS["adaptation"].keys() - {"source_only"}))
-def test_a_method_beats_the_source_alone_and_its_own_loss_acts(name, source_only):
-    adapted, idle = trained(name, **WEIGHTS.get(name, {}))
-    key, direction = EFFECTS[name]
-    assert adapted["accuracy"] > source_only + 0.1
-    assert direction * (adapted[key] - idle[key]) > 0.002 * abs(idle[key])
+def test_a_method_beats_itself_without_its_losses_and_each_of_them_acts(name):
+    train = trainer(name, **SETTINGS.get(name, {}))
+    adapted, idle = train(), train(lambda name: name.endswith("weight"))
+    assert adapted["accuracy"] > idle["accuracy"] + 0.05
+    for weight, effects in EFFECTS[name].items():
+        without = idle if len(EFFECTS[name]) == 1 else train(weight.__eq__)
+        for key, direction in effects.items():
+            assert direction * (adapted[key] - without[key]) > 0.01 * abs(without[key]), key
 
 
 @pytest.mark.parametrize("term", TERMS)
-def test_a_term_acts_in_any_method(term, source_only):
-    adapted, idle = trained("dan", weight=0, **{term: 1.0})
-    assert adapted["accuracy"] > source_only + 0.1 and adapted[TERMS[term]] < idle[TERMS[term]]
+def test_a_term_helps_a_method_whose_own_loss_is_off(term):
+    train = trainer("dan", weight=0, **{f"{term}_weight": 1.0})
+    adapted, idle = train(), train(lambda name: name.endswith("weight"))
+    assert adapted["accuracy"] > idle["accuracy"] + 0.05
+    assert idle[term] - adapted[term] > 0.1 * abs(idle[term])

@@ -4,28 +4,32 @@ import json
 import shutil
 from pathlib import Path
 
+import keras
 import numpy as np
 import pytest
-from helpers import blob_pair, blobs, invoke, metrics, rows
+from helpers import blob_pair, blobs, invoke, rows
 
 import keras_cbp
 
+FILES = Path(__file__).parent / "files" / "release_0_1"
 
-@pytest.fixture(params=sorted(Path(__file__).parent.glob("files/*")), ids=lambda path: path.name)
-def stored(request, tmp_path):
+
+@pytest.fixture
+def stored(tmp_path):
     """A copy, in whose text files HERE stands for its own path."""
-    folder = shutil.copytree(request.param, tmp_path / "stored")
+    folder = shutil.copytree(FILES, tmp_path / "stored")
     for file in folder.glob("*/*"):
         if file.suffix in (".json", ".yaml", ".csv"):
             file.write_text(file.read_text().replace("HERE", folder.as_posix()))
     return folder
 
 
-def test_a_finished_run_predicts_as_it_did(stored):
-    invoke("predict", stored / "finished", stored / "images.npz", "--out", stored / "now.csv")
+@pytest.mark.parametrize("run", ["finished", "frozen"])
+def test_a_finished_run_predicts_as_it_did(stored, run):
+    invoke("predict", stored / run, stored / "images.npz", "--out", stored / "now.csv")
     then, now = (
         {row["path"]: row for row in rows(stored / name)}
-        for name in ("finished/predictions.csv", "now.csv")
+        for name in (f"{run}/predictions.csv", "now.csv")
     )
     assert then.keys() == now.keys()
     for path, row in then.items():
@@ -33,20 +37,37 @@ def test_a_finished_run_predicts_as_it_did(stored):
         assert float(now[path]["confidence"]) == pytest.approx(float(row["confidence"]), abs=1e-3)
 
 
-def test_an_interrupted_run_resumes_from_its_recipe(stored):
+def test_an_interrupted_run_ends_as_the_unbroken_one_did(stored):
     run = stored / "interrupted"
-    with np.load(run / "checkpoints" / "model.npz") as file:
-        before = json.loads(str(file["history"]))
+    before = {}
+    for role in ("model", "baseline"):
+        with np.load(run / "checkpoints" / f"{role}.npz") as file:
+            before[role] = json.loads(str(file["history"]))
     keras_cbp.run(run / "recipe.yaml", out=run, verbose=False)
-    history = json.loads((run / "history.json").read_text())["model"]
-    assert history[: len(before)] == before and history[-1]["step"] == 40
-    assert metrics(run)["target_accuracy"] == 100
+    after = json.loads((run / "history.json").read_text())
+    assert after["baseline"] == before["baseline"] and before["model"][-1]["step"] == 20
+    assert after["model"][:10] == before["model"]
+    unbroken = json.loads((FILES / "unbroken_history.json").read_text())
+    for name in ("loss", "vote", "discrepancy"):
+        found = [entry[name] for entry in after["model"][10:]]
+        assert found == pytest.approx(unbroken[name], rel=0.01, abs=1e-3)
 
 
-def test_a_saved_method_predicts_as_it_did_and_trains_on(stored):
-    model = keras_cbp.load_model(stored / "cbp.keras")
-    expected = np.load(stored / "cbp_predictions.npy")
-    assert np.allclose(model.predict(blobs(6)[0], verbose=0), expected, atol=1e-5)
-    assert float(model.tuned["temperature"]) == 0.5
-    model.fit(blob_pair(), steps_per_epoch=2, verbose=0)
-    assert model.step.numpy() == 62
+@pytest.mark.parametrize("name", ["cbp", "mdd", "zero_shot", "generation"])
+def test_a_saved_method_predicts_and_trains_on_as_it_did(name, tmp_path):
+    points, labels = blobs(12)
+    images = np.random.default_rng(0).integers(0, 256, (12, 8, 8, 3), "uint8")
+    data = {"zero_shot": (points, labels), "generation": images}
+    data = keras_cbp.pair(data[name], None, 6) if name in data else blob_pair()
+    then = np.load(FILES / "methods" / f"{name}.npz")
+    # Through today's format, which must lose nothing either.
+    keras_cbp.load_model(FILES / "methods" / f"{name}.keras").save(tmp_path / "today.keras")
+    model = keras_cbp.load_model(tmp_path / "today.keras")
+    assert np.allclose(model.predict(points[:3], verbose=0), then["saved"], atol=1e-4, rtol=1e-4)
+    assert model.step.numpy() == 6
+    # These two draw noise, which each backend does in its own way.
+    if name in ("cbp", "mdd") or keras.backend.backend() == "tensorflow":
+        model.fit(data, steps_per_epoch=2, verbose=0)
+        found = model.predict(points[:3], verbose=0)
+        assert np.allclose(found, then["trained_on"], atol=1e-4, rtol=1e-4)
+        assert not np.allclose(found, then["saved"], atol=1e-4, rtol=1e-4)

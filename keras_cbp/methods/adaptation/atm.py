@@ -1,4 +1,4 @@
-"""Li et al. (2020), Maximum Density Divergence for Domain Adaptation."""
+"""Adversarial tight match."""
 
 from typing import Any
 
@@ -15,6 +15,8 @@ from keras_cbp.settings import methods
 @keras.saving.register_keras_serializable("keras_cbp")
 class ATM(CDAN):
     """CDAN with a loss that draws the domains together and tightens each class.
+
+    Paper: Li et al. (2020), Maximum Density Divergence for Domain Adaptation.
 
     Example:
         >>> model = keras_cbp.ATM(keras_cbp.load_backbone("small_cnn"), num_classes=10)

@@ -1,17 +1,19 @@
-"""Li et al. (2021), Bi-Classifier Determinacy Maximization."""
+"""Bi-classifier determinacy maximisation."""
 
 import keras
 from keras import ops
 
 from keras_cbp.backends import Tensor
 from keras_cbp.engine.step import Tensors
-from keras_cbp.methods.adaptation.two_heads import TwoHeads
+from keras_cbp.methods.adaptation.mcd import MCD
 from keras_cbp.settings import methods
 
 
 @keras.saving.register_keras_serializable("keras_cbp")
-class BCDM(TwoHeads):
+class BCDM(MCD):
     """MCD's game, with a discrepancy that is zero only when both heads are certain and agree.
+
+    Paper: Li et al. (2021), Bi-Classifier Determinacy Maximization.
 
     Example:
         >>> model = keras_cbp.BCDM(keras_cbp.load_backbone("small_cnn"), num_classes=10)

@@ -1,4 +1,4 @@
-"""Huang and Tsai (2023), Contrastive Bi-Projector for Unsupervised Domain Adaption."""
+"""CBPUDA, the default method."""
 
 from typing import Any
 
@@ -13,6 +13,7 @@ from keras_cbp.layers import networks
 from keras_cbp.layers.gradients import GradientScaling
 from keras_cbp.layers.memories import NegativeQueue
 from keras_cbp.layers.statistics import per_domain
+from keras_cbp.layers.stored import StoredByName
 from keras_cbp.losses.geometry import unit
 from keras_cbp.methods.adaptation.method import Method
 from keras_cbp.settings import methods
@@ -22,11 +23,7 @@ from keras_cbp.settings import methods
 class CBPUDA(Method):
     """Two projectors raise the contrastive discrepancy on the target; the extractor lowers it.
 
-    Args:
-        backbone: Any built Keras model that gives features.
-        num_classes: How many classes the source has.
-        **settings: `temperature` (tau), `negatives` (M), `epsilon`, `scale` (lambda), `weight` and
-            `head_weight` of the discrepancy for each player, and the others in `docs/methods.md`.
+    Paper: Huang and Tsai (2023), Contrastive Bi-Projector for Unsupervised Domain Adaption.
 
     Example:
         >>> backbone = keras_cbp.load_backbone("small_cnn")
@@ -52,8 +49,9 @@ class CBPUDA(Method):
         ]
         self.prototypes = Prototypes(self.num_classes, settings.width)
         self.queue = NegativeQueue(settings.negatives, settings.width)
-        threshold = settings.epsilon if settings.gradient_scaling else 0.0
-        self.scaling = GradientScaling(threshold, settings.scale)
+        self.scaling = GradientScaling()
+        self.scaling.threshold.assign(self.tuned["epsilon"] if settings.gradient_scaling else 0.0)
+        self.scaling.scale.assign(self.tuned["scale"])
 
     def phases(self) -> list[Phase]:
         return [
@@ -83,12 +81,7 @@ class CBPUDA(Method):
         shared = self.shared_loss(
             ops.unstack(source_logits), ops.unstack(target_logits), features, batch
         )
-        evidence = target_logits
-        if "votes" in features:
-            # The projectors decide as far as the vote abstains.
-            abstaining = 1 - ops.sum(features["votes"], axis=1, keepdims=True)
-            evidence = features["votes"] + abstaining * ops.softmax(target_logits)
-        guesses = ops.argmax(evidence, axis=-1)
+        guesses = ops.argmax(self.target_beliefs(target_logits, features), axis=-1)
         negatives = self.queue.push(
             ops.concatenate([source, anchors], axis=1),
             ops.concatenate([ops.stack([batch["labels"]] * 2), guesses], axis=1),
@@ -113,6 +106,9 @@ class CBPUDA(Method):
     def probabilities(self, outputs: Any) -> Tensor:
         return self._mean_prediction(outputs, self._logits)
 
+    def head_logits(self, outputs: Any) -> list[Tensor]:
+        return [self._logits(each(pooling.features_of(outputs))) for each in self.projectors]
+
     def embedding(self, outputs: Any) -> Tensor:
         return self.projectors[0](pooling.features_of(outputs))
 
@@ -128,7 +124,7 @@ class CBPUDA(Method):
         return (first + second) / 2
 
 
-class Prototypes(keras.layers.Layer):
+class Prototypes(StoredByName):
     def __init__(self, classes: int, width: int) -> None:
         super().__init__()
         self.vectors = self.add_weight((classes, width), "glorot_uniform", name="vectors")

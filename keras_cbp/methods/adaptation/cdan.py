@@ -1,4 +1,4 @@
-"""Long, Cao, Wang and Jordan (2018), Conditional Adversarial Domain Adaptation."""
+"""Conditional domain-adversarial network."""
 
 import keras
 from keras import ops
@@ -18,6 +18,8 @@ _SKETCH = 1024
 class CDAN(DANN):
     """DANN whose discriminator reads the outer product of embedding and prediction.
 
+    Paper: Long, Cao, Wang and Jordan (2018), Conditional Adversarial Domain Adaptation.
+
     Example:
         >>> model = keras_cbp.CDAN(keras_cbp.load_backbone("small_cnn"), num_classes=10)
     """
@@ -27,18 +29,25 @@ class CDAN(DANN):
     def build_heads(self, width: int) -> None:
         sizes = (self.settings.width, self.num_classes)
         self.sketches = [
-            self.add_weight((size, _SKETCH), keras.initializers.RandomNormal(0, 1), trainable=False)
+            self.add_weight(
+                (size, _SKETCH),
+                keras.initializers.RandomNormal(0, 1),
+                trainable=False,
+                name="sketch",
+            )
             for size in (sizes if sizes[0] * sizes[1] > _LARGEST_PRODUCT else ())
         ]
         super().build_heads(width)
 
-    def evidence_width(self) -> int:
+    def discriminator_width(self) -> int:
         return _SKETCH if self.sketches else self.settings.width * self.num_classes
 
-    def evidence(self, embedded: Tensor, logits: Tensor) -> Tensor:
+    def discriminator_input(self, embedded: Tensor, logits: Tensor) -> Tensor:
         guesses = ops.stop_gradient(ops.softmax(logits))
         if not self.sketches:
-            return ops.reshape(embedded[:, None] * guesses[..., None], (-1, self.evidence_width()))
+            return ops.reshape(
+                embedded[:, None] * guesses[..., None], (-1, self.discriminator_width())
+            )
         product = ops.matmul(embedded, self.sketches[0]) * ops.matmul(guesses, self.sketches[1])
         return product / _SKETCH**0.5
 

@@ -1,4 +1,4 @@
-"""Sun and Saenko (2016), Deep CORAL."""
+"""Correlation alignment."""
 
 from typing import Any
 
@@ -14,6 +14,8 @@ from keras_cbp.settings import methods
 @keras.saving.register_keras_serializable("keras_cbp")
 class CORAL(Method):
     """Matches the covariances of the domains' logits.
+
+    Paper: Sun and Saenko (2016), Deep CORAL.
 
     Example:
         >>> model = keras_cbp.CORAL(keras_cbp.load_backbone("small_cnn"), num_classes=10)

@@ -1,4 +1,4 @@
-"""Long, Cao, Wang and Jordan (2015), Deep Adaptation Networks."""
+"""Deep adaptation network."""
 
 from typing import Any
 
@@ -14,6 +14,8 @@ from keras_cbp.settings import methods
 @keras.saving.register_keras_serializable("keras_cbp")
 class DAN(Method):
     """Matches the domains' embeddings by their maximum mean discrepancy.
+
+    Paper: Long, Cao, Wang and Jordan (2015), Deep Adaptation Networks.
 
     Example:
         >>> model = keras_cbp.DAN(keras_cbp.load_backbone("small_cnn"), num_classes=10)

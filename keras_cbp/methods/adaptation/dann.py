@@ -1,4 +1,4 @@
-"""Ganin and Lempitsky (2015), Unsupervised Domain Adaptation by Backpropagation."""
+"""Domain-adversarial neural network."""
 
 from typing import Any
 
@@ -18,6 +18,8 @@ from keras_cbp.settings import methods
 class DANN(Method):
     """A discriminator tells the domains apart, and its reversed gradient mixes them.
 
+    Paper: Ganin and Lempitsky (2015), Unsupervised Domain Adaptation by Backpropagation.
+
     Example:
         >>> model = keras_cbp.DANN(keras_cbp.load_backbone("small_cnn"), num_classes=10)
     """
@@ -26,13 +28,14 @@ class DANN(Method):
 
     def build_heads(self, width: int) -> None:
         super().build_heads(width)
-        self.discriminator = networks.discriminator(self.evidence_width(), self.settings.hidden)
+        self.discriminator = networks.discriminator(
+            self.discriminator_width(), self.settings.hidden
+        )
 
-    def evidence_width(self) -> int:
+    def discriminator_width(self) -> int:
         return self.settings.width
 
-    def evidence(self, embedded: Tensor, logits: Tensor) -> Tensor:
-        """What the discriminator reads."""
+    def discriminator_input(self, embedded: Tensor, logits: Tensor) -> Tensor:
         return embedded
 
     def example_weights(self, logits: Tensor) -> Tensor:
@@ -47,8 +50,10 @@ class DANN(Method):
         # The weight sits in the reversal, so that the discriminator always learns at full rate.
         total = 0.0
         for is_source, values, scores in zip((True, False), embedded, logits, strict=True):
-            evidence = scale_gradient(self.evidence(values, scores), -self.adaptation_weight)
-            verdicts = self.discriminator(evidence, training=True)[:, 0]
+            inputs = scale_gradient(
+                self.discriminator_input(values, scores), -self.adaptation_weight
+            )
+            verdicts = self.discriminator(inputs, training=True)[:, 0]
             errors = losses.binary_cross_entropy(verdicts, is_source)
             total = total + ops.mean(self.example_weights(scores) * errors) / 2
         return self.log("domain", total)

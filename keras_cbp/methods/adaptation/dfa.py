@@ -1,4 +1,4 @@
-"""Wang, Chen, Lin, Sigal and de Silva (2021), Discriminative Feature Alignment."""
+"""Discriminative feature alignment."""
 
 from typing import Any
 
@@ -19,6 +19,8 @@ class DFA(Method):
 
     Source features are drawn towards a Gaussian prior, and embeddings grow step by step in both
     domains. `weight=0` gives DFA-ENT.
+
+    Paper: Wang, Chen, Lin, Sigal and de Silva (2021), Discriminative Feature Alignment.
 
     Example:
         >>> model = keras_cbp.DFA(keras_cbp.load_backbone("small_cnn"), num_classes=10)
@@ -44,4 +46,5 @@ class DFA(Method):
 
     def adaptation_loss(self, embedded: Any, logits: Any, batch: Tensors) -> Tensor:
         norms = [length(each) for each in embedded]
+        self.log("norm", ops.mean(ops.stack(norms)))
         return sum(ops.mean(ops.square(norm - ops.stop_gradient(norm) - 1)) for norm in norms)

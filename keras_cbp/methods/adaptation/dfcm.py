@@ -1,9 +1,8 @@
-"""DFCM, after the code that its authors released as TL-UESTC/DFCM."""
+"""DFCM: two heads that play for and against certainty."""
 
 import keras
 from keras import ops
 
-from keras_cbp import losses
 from keras_cbp.backends import Tensor
 from keras_cbp.engine.step import EXTRACTOR, Phase, Tensors
 from keras_cbp.layers.statistics import per_domain
@@ -14,6 +13,8 @@ from keras_cbp.settings import methods
 @keras.saving.register_keras_serializable("keras_cbp")
 class DFCM(MCD):
     """One head is pushed to certainty on the target, and one to doubt, which the extractor undoes.
+
+    Source: the code that its authors released as TL-UESTC/DFCM.
 
     Example:
         >>> model = keras_cbp.DFCM(keras_cbp.load_backbone("small_cnn"), num_classes=10)
@@ -38,8 +39,7 @@ class DFCM(MCD):
 
     def _head_loss(self, index: int, sign: int, features: Tensors, batch: Tensors) -> Tensor:
         source, target = per_domain(self.heads[index], features["source"], features["target"])
-        error = ops.mean(losses.cross_entropy(source, batch["labels"]))
-        return error + sign * self._certainty(target)
+        return self.classification_loss(source, batch) + sign * self._certainty(target)
 
     def extractor_loss(self, features: Tensors, batch: Tensors) -> Tensor:
         return -self._certainty(self.heads[0](features["target"], training=True))

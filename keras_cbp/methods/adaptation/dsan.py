@@ -1,4 +1,4 @@
-"""Zhu et al. (2020), Deep Subdomain Adaptation Network."""
+"""Deep subdomain adaptation network."""
 
 from typing import Any
 
@@ -15,6 +15,8 @@ from keras_cbp.settings import methods
 @keras.saving.register_keras_serializable("keras_cbp")
 class DSAN(Method):
     """Matches the domains class by class, weighing target images by their predictions.
+
+    Paper: Zhu et al. (2020), Deep Subdomain Adaptation Network.
 
     Example:
         >>> model = keras_cbp.DSAN(keras_cbp.load_backbone("small_cnn"), num_classes=10)

@@ -1,4 +1,4 @@
-"""Jin, Wang, Long and Wang (2020), Minimum Class Confusion for Versatile Domain Adaptation."""
+"""Minimum class confusion, as a method of its own."""
 
 from typing import Any
 
@@ -14,6 +14,8 @@ from keras_cbp.settings import methods
 @keras.saving.register_keras_serializable("keras_cbp")
 class MCC(Method):
     """Lowers the confusion between classes in the target's predictions.
+
+    Paper: Jin, Wang, Long and Wang (2020), Minimum Class Confusion for Versatile Domain Adaptation.
 
     Example:
         >>> model = keras_cbp.MCC(keras_cbp.load_backbone("small_cnn"), num_classes=10)

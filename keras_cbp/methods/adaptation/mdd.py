@@ -1,4 +1,4 @@
-"""Zhang, Liu, Long and Jordan (2019), Bridging Theory and Algorithm for Domain Adaptation."""
+"""Margin disparity discrepancy."""
 
 import keras
 from keras import layers, ops
@@ -17,6 +17,8 @@ from keras_cbp.settings import methods
 class MDD(Method):
     """An auxiliary head agrees with the main one on the source and disagrees on the target.
 
+    Paper: Zhang, Liu, Long and Jordan (2019), Bridging Theory and Algorithm for Domain Adaptation.
+
     Example:
         >>> model = keras_cbp.MDD(keras_cbp.load_backbone("small_cnn"), num_classes=10)
     """
@@ -24,7 +26,10 @@ class MDD(Method):
     Settings = methods.MDD
 
     def build_heads(self, width: int) -> None:
-        super().build_heads(width)
+        hidden = networks.hidden_layer(self.settings.width, self.settings.dropout)
+        self.bottleneck = networks.chain(width, *hidden)
+        # This only draws a seed, as was done in the runs whose figures the manual gives.
+        keras.initializers.GlorotUniform()
         self.head, self.auxiliary = self._head(), self._head()
 
     def _head(self) -> keras.Model:

@@ -1,11 +1,11 @@
 """What all adaptation methods share."""
 
-from typing import Any, ClassVar
+from importlib import import_module
+from typing import Annotated, Any, ClassVar
 
 import keras
 from keras import ops
 
-from keras_cbp import losses
 from keras_cbp.backbones import pooling, rewriting
 from keras_cbp.backends import Tensor
 from keras_cbp.data.batching.pairing import Pair
@@ -13,18 +13,17 @@ from keras_cbp.engine.game import in_float32
 from keras_cbp.engine.step import EXTRACTOR, Phase, Tensors
 from keras_cbp.errors import InputError
 from keras_cbp.layers import networks
-from keras_cbp.layers.statistics import per_domain, unrecorded
+from keras_cbp.layers.statistics import per_domain
 from keras_cbp.layers.views import as_rgb, drawn_for, view
-from keras_cbp.layers.vote import NeighbourVote
 from keras_cbp.methods.classifier import ClassifierGame
+from keras_cbp.methods.terms.term import Term
 from keras_cbp.settings.game import GameSettings
-from keras_cbp.settings.methods import TERMS, Bottlenecked
+from keras_cbp.settings.methods import Bottlenecked
+from keras_cbp.settings.terms import TERMS
 
 DOMAINS = ("source", "target")
-# Until then the class centres rest on too few images for their votes to be worth keeping.
-_VOTE_WARM_UP = 0.04
-# Pseudo-labels start at chance, so the terms that rest on them ramp up.
-_PSEUDO_LABEL_RAMP = 10.0
+# Labelled target images are normalised by the running statistics, which start out wrong.
+_LABELLED_RAMP = 10.0
 
 
 class Method(ClassifierGame):
@@ -32,11 +31,6 @@ class Method(ClassifierGame):
 
     As it stands it has a bottleneck, a linear head and one phase, in which everything lowers the
     source's cross-entropy plus `adaptation_loss`.
-
-    Args:
-        backbone: Any built Keras model that gives features. Maps and tokens are averaged.
-        num_classes: How many classes the source has.
-        **settings: The keys of a recipe's `method` section.
 
     Example:
         >>> class MeanMatching(keras_cbp.Method):
@@ -47,8 +41,19 @@ class Method(ClassifierGame):
     """
 
     Settings: ClassVar[type[GameSettings]] = Bottlenecked
+    Terms: ClassVar[tuple[type[Term], ...]] = tuple(
+        getattr(import_module(f"keras_cbp.methods.terms.{key}"), name)
+        for key, name in TERMS.items()
+    )
 
-    def __init__(self, backbone: keras.Model, num_classes: int, **settings: Any) -> None:
+    def __init__(
+        self,
+        backbone: Annotated[
+            keras.Model, "Any built model that gives features. Maps and tokens are averaged."
+        ],
+        num_classes: Annotated[int, "How many classes there are."],
+        **settings: Any,
+    ) -> None:
         super().__init__(**settings)
         shape = rewriting.input_shape(backbone)
         if not shape:
@@ -71,18 +76,8 @@ class Method(ClassifierGame):
         width = pooling.features_of(outputs).shape[-1]
         with in_float32():
             self.build_heads(width)
-            if self.settings.vote_weight:
-                self.voters = NeighbourVote(
-                    width, num_classes, self.settings.vote_memory, self._shares()
-                )
-
-    def _shares(self) -> list[float] | None:
-        shares = self.settings.target_shares
-        if shares is not None and (len(shares) != self.num_classes or not sum(shares)):
-            raise InputError(
-                f"target_shares must give {self.num_classes} shares, in the classes' order."
-            )
-        return shares
+            chosen = (term for term in self.Terms if self.tuned.is_on(f"{term.key}_weight"))
+            self.terms = [term(self.settings, width, num_classes) for term in chosen]
 
     @property
     def uses_maps(self) -> bool:
@@ -125,15 +120,19 @@ class Method(ClassifierGame):
         """The prediction from the backbone's outputs, in stock layers and `keras.ops` alone."""
         return ops.softmax(self.head(self.bottleneck(pooling.features_of(outputs))))
 
+    def head_logits(self, outputs: Any) -> list[Tensor]:
+        """Each head's own prediction. Override this where `probabilities` joins several."""
+        return [ops.log(self.probabilities(outputs) + 1e-30)]
+
     def embedding(self, outputs: Any) -> Tensor:
         """What the report's t-SNE shows."""
         features = pooling.features_of(outputs)
         plain = hasattr(self, "bottleneck") and len(self.bottleneck.input.shape) == 2
         return self.bottleneck(features) if plain else features
 
-    def inspect(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
-        outputs = self.run_backbone(self._view(inputs), False)
-        return self.probabilities(outputs), self.embedding(outputs)
+    def inspect(self, inputs: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        outputs = self.run_backbone(self.view(inputs), False)
+        return self.probabilities(outputs), self.embedding(outputs), pooling.features_of(outputs)
 
     @property
     def adaptation_weight(self) -> Tensor:
@@ -142,79 +141,68 @@ class Method(ClassifierGame):
     def shared_loss(
         self, source: list[Tensor], target: list[Tensor], features: Tensors, batch: Tensors
     ) -> Tensor:
-        """Cross-entropy on the source and the chosen terms on the target, over all heads."""
-        errors = (ops.mean(losses.cross_entropy(logits, batch["labels"])) for logits in source)
+        """Cross-entropy on all labelled images, and the chosen terms, over all heads' logits."""
+        errors = (self.classification_loss(logits, batch) for logits in source)
         total = self.log("classification", sum(errors))
-        for name in TERMS:
-            if target and getattr(self.settings, f"{name}_weight"):
-                weight = self.tuned[f"{name}_weight"] * self.ramp(self.settings.terms_ramp)
-                total = total + weight * self.log(name, self._term(name, target, features))
-        if "votes" in features:
-            self.log("vote_trust", ops.mean(ops.sum(features["votes"], axis=1)))
+        if "labelled" in features:
+            heads = self.head_logits(self.as_outputs("labelled", features))
+            errors = (self.classification_loss(logits, batch, "labelled_") for logits in heads)
+            total = total + self.ramp(_LABELLED_RAMP) * self.log("labelled", sum(errors))
+        for term in self.terms if target else ():
+            weight = self.tuned[f"{term.key}_weight"] * self.ramp(self.settings.terms_ramp)
+            total = total + weight * self.log(term.key, term.loss(self, target, features, batch))
         if len(target) == 2:
             same = ops.equal(ops.argmax(target[0], -1), ops.argmax(target[1], -1))
             self.log("agreement", ops.mean(ops.cast(same, "float32")))
         regularised = (weight for weight in self.backbone.trainable_weights if weight.regularizer)
         return sum((weight.regularizer(weight) for weight in regularised), total)
 
-    def _term(self, name: str, heads: list[Tensor], features: Tensors) -> Tensor:
-        """One of `TERMS`, summed over the heads' logits on the target."""
-
-        def on_pseudo_labels(errors: Tensor) -> Tensor:
-            return self.ramp(_PSEUDO_LABEL_RAMP) * ops.mean(errors)
-
-        if name == "consistency":
-            plain = ops.mean(ops.softmax(ops.stack(heads)), axis=0)
-            outputs = {"features": features["augmented"], "maps": features.get("augmented_maps")}
-            return len(heads) * on_pseudo_labels(
-                losses.consistency(plain, self.probabilities(outputs))
-            )
-        of_head = {
-            "mcc": lambda logits: losses.class_confusion(logits, self.tuned["mcc_temperature"]),
-            "im": losses.information_maximisation,
-            "vote": lambda logits: on_pseudo_labels(
-                losses.cross_entropy(logits, features["votes"])
-            ),
-            "entropy": lambda logits: ops.mean(losses.entropy(logits)),
-        }
-        return sum(map(of_head[name], heads))
+    def target_beliefs(self, logits: Tensor, features: Tensors) -> Tensor:
+        """The terms' pseudo-labels, and the probabilities of `logits` as far as those abstain."""
+        beliefs = ops.softmax(logits)
+        for term in reversed(self.terms):
+            if (rows := term.pseudo_labels(features)) is not None:
+                beliefs = rows + (1 - ops.sum(rows, axis=1, keepdims=True)) * beliefs
+        return beliefs
 
     def open(self, pair: Pair) -> None:
         if self.uses_target and not pair.has_target:
             raise InputError(f"{type(self).__name__} needs a target: pair(source, target).")
-        pair.open(self.image_size, self.num_classes)
+        super().open(pair)
 
     def prepare(self, batch: Tensors) -> Tensors:
-        def augmented(domain: str) -> Tensor:
-            return self._view(batch[domain], *drawn_for(batch, domain))
-
-        if self.settings.consistency_weight:
-            batch["augmented"], batch["target"] = augmented("target"), self._view(batch["target"])
-        elif self.uses_target:
-            batch["target"] = augmented("target")
-        batch["source"] = augmented("source")
+        given = dict(batch)
+        for role in ("source", "labelled", *(["target"] if self.uses_target else [])):
+            if role in given:
+                batch[role] = self.view(given[role], *drawn_for(given, role))
+        for term in self.terms:
+            batch |= term.prepare(self, batch, given)
         return batch
 
     def extract(self, batch: Tensors, reads: tuple[str, ...] | None) -> Tensors:
-        if not self.uses_target or reads == ("target",):
-            domain = "target" if self.uses_target else "source"
-            return {domain: pooling.features_of(self.run_backbone(batch[domain], True))}
+        if reads == ("target",):
+            return {"target": pooling.features_of(self.run_backbone(batch["target"], True))}
+        features: Tensors = {}
+        if "labelled" in batch:
+            # As in prediction: a few images, perhaps of one class, give no statistics of their own.
+            features |= self.as_features("labelled", self.run_backbone(batch["labelled"], False))
+        if not self.uses_target:
+            return features | self.as_features("source", self.run_backbone(batch["source"], True))
         inputs = (self._as_input(batch[domain]) for domain in DOMAINS)
-        outputs = dict(zip(DOMAINS, per_domain(self.backbone, *inputs), strict=True))
-        if self.settings.consistency_weight:
-            with unrecorded(self.backbone):
-                outputs["augmented"] = self.run_backbone(batch["augmented"], True)
-        features = {domain: pooling.features_of(each) for domain, each in outputs.items()}
-        if self.uses_maps:
-            features |= {
-                f"{domain}_maps": pooling.maps_of(each) for domain, each in outputs.items()
-            }
-        if self.settings.vote_weight:
-            warm = self.progress > _VOTE_WARM_UP
-            features["votes"] = self.voters.vote(
-                features["source"], features["target"], batch, warm
-            )
+        for domain, outputs in zip(DOMAINS, per_domain(self.backbone, *inputs), strict=True):
+            features |= self.as_features(domain, outputs)
+        for term in self.terms:
+            features |= term.extract(self, features, batch)
         return features
+
+    def as_features(self, role: str, outputs: Any) -> Tensors:
+        """The backbone's outputs as entries of `features`."""
+        maps = {f"{role}_maps": pooling.maps_of(outputs)} if self.uses_maps else {}
+        return {role: pooling.features_of(outputs)} | maps
+
+    def as_outputs(self, role: str, features: Tensors) -> Tensors:
+        """The reverse, for `probabilities` and `head_logits`."""
+        return {"features": features[role], "maps": features.get(f"{role}_maps")}
 
     def typical_inputs(self, batch: Tensors) -> Tensor:
         return batch["target" if self.uses_target else "source"]
@@ -222,20 +210,27 @@ class Method(ClassifierGame):
     def call(self, inputs: Any, training: bool = False) -> Tensor:
         # Keras probes a model that has unused layers with a training batch.
         inputs = inputs["source"] if isinstance(inputs, dict) else inputs
-        return self.probabilities(self.run_backbone(self._view(inputs), training))
+        return self.probabilities(self.run_backbone(self.view(inputs), training))
 
-    def classifier(self) -> keras.Model:
-        """The trained network alone, on the backbone's input: float32, and of stock layers."""
+    def classifier(self, with_features: bool = False) -> keras.Model:
+        """The trained network alone, on the backbone's input: float32, and of stock layers.
+
+        `with_features` adds the backbone's pooled features as a second output.
+        """
         inputs = keras.Input(self.example_shape)
         with in_float32():
-            outputs = self.deployed_probabilities(self.run_backbone(inputs))
+            extracted = self.run_backbone(inputs)
+            outputs = self.deployed_probabilities(extracted)
+            if with_features:
+                outputs = [outputs, pooling.features_of(extracted)]
             return rewriting.portable(keras.Model(inputs, outputs, name="classifier"))
 
     def deployed_probabilities(self, outputs: Any) -> Tensor:
         """Override this where `probabilities` cannot keep to stock layers."""
         return self.probabilities(outputs)
 
-    def _view(self, examples: Tensor, *drawn: Tensor) -> Tensor:
+    def view(self, examples: Tensor, *drawn: Tensor) -> Tensor:
+        """Examples as the backbone takes them: plain, or with the augmentation that was drawn."""
         if len(self.example_shape) != 3:
             return examples
         if self.example_shape[-1] == 3:
@@ -263,8 +258,7 @@ class Method(ClassifierGame):
         }
 
     @classmethod
-    def from_config(cls, config: dict[str, Any]) -> "Method":
-        config = dict(config)
+    def _construct(cls, config: dict[str, Any]) -> "Method":
         backbone = keras.saving.deserialize_keras_object(config.pop("backbone"))
         weights = backbone.weights
         for index in config.pop("frozen"):

@@ -1,4 +1,4 @@
-"""Herath, Harandi, Fernando and Nock (2019), Min-Max Statistical Alignment."""
+"""Adaptation by min-max statistical alignment."""
 
 import keras
 
@@ -16,6 +16,8 @@ class MinMax(Method):
     """The extractor lowers the KL between the domains' Gaussians; a confusion network raises it.
 
     `confusion=False` gives the paper's Min, and `entropy_weight=0.1` its Min-Max+.
+
+    Paper: Herath, Harandi, Fernando and Nock (2019), Min-Max Statistical Alignment.
 
     Example:
         >>> model = keras_cbp.MinMax(keras_cbp.load_backbone("small_cnn"), num_classes=10)

@@ -1,4 +1,4 @@
-"""Zhu et al. (2019), Multi-Representation Adaptation Network."""
+"""Multi-representation adaptation network."""
 
 from typing import Any
 
@@ -20,6 +20,8 @@ _BRANCHES = ([(64, 1)], [(48, 1), (64, 5)], [(64, 1), (96, 3), (96, 3)], [(64, 1
 @keras.saving.register_keras_serializable("keras_cbp")
 class MRAN(Method):
     """Matches the domains class by class in four branches that read the feature maps.
+
+    Paper: Zhu et al. (2019), Multi-Representation Adaptation Network.
 
     Example:
         >>> model = keras_cbp.MRAN(keras_cbp.load_backbone("small_cnn"), num_classes=10)

@@ -24,7 +24,7 @@ class SourceOnly(Method):
 
     @property
     def uses_target(self) -> bool:
-        return self.settings.has_terms
+        return bool(self.terms)
 
     def build_heads(self, width: int) -> None:
         # Standardised unit vectors let one rate suit every backbone's features.

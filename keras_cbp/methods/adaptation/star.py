@@ -1,4 +1,4 @@
-"""Lu, Yang, Zhu, Liu, Song and Xiang (2020), Stochastic Classifiers."""
+"""Stochastic classifiers."""
 
 import math
 from typing import Any
@@ -9,6 +9,7 @@ from keras import ops
 from keras_cbp.backbones import pooling
 from keras_cbp.backends import Tensor
 from keras_cbp.layers import networks
+from keras_cbp.layers.stored import StoredByName
 from keras_cbp.methods.adaptation.mcd import MCD
 from keras_cbp.settings import methods
 
@@ -16,6 +17,8 @@ from keras_cbp.settings import methods
 @keras.saving.register_keras_serializable("keras_cbp")
 class STAR(MCD):
     """MCD whose two heads are draws from one Gaussian over the last layer's weights.
+
+    Paper: Lu, Yang, Zhu, Liu, Song and Xiang (2020), Stochastic Classifiers.
 
     Example:
         >>> model = keras_cbp.STAR(keras_cbp.load_backbone("small_cnn"), num_classes=10)
@@ -33,12 +36,15 @@ class STAR(MCD):
     def logits(self, features: Tensor) -> list[Tensor]:
         return self.heads[0].draw_two(features)
 
-    def probabilities(self, outputs: Any) -> Tensor:
+    def head_logits(self, outputs: Any) -> list[Tensor]:
         head = self.heads[0]
-        return ops.softmax(head.mean(head.hidden(pooling.features_of(outputs))))
+        return [head.mean(head.hidden(pooling.features_of(outputs)))]
+
+    def combine(self, logits: list[Tensor]) -> Tensor:
+        return ops.softmax(logits[0])
 
 
-class StochasticHead(keras.layers.Layer):
+class StochasticHead(StoredByName):
     def __init__(self, hidden: keras.Model, classes: int, spread: float) -> None:
         super().__init__()
         width = hidden.output.shape[-1]

@@ -1,4 +1,4 @@
-"""Shu, Bui, Narui and Ermon (2018), A DIRT-T Approach to Unsupervised Domain Adaptation."""
+"""Virtual adversarial domain adaptation."""
 
 import math
 
@@ -20,6 +20,8 @@ from keras_cbp.settings import methods
 class VADA(Method):
     """Domain confusion, low target entropy, and predictions that resist the worst small change.
 
+    Paper: Shu, Bui, Narui and Ermon (2018), A DIRT-T Approach to Unsupervised Domain Adaptation.
+
     Example:
         >>> model = keras_cbp.VADA(keras_cbp.load_backbone("small_cnn"), num_classes=10)
     """
@@ -28,8 +30,8 @@ class VADA(Method):
 
     def build_heads(self, width: int) -> None:
         super().build_heads(width)
-        evidence = math.prod(self.maps_shape) if self.uses_maps else width
-        self.discriminator = networks.discriminator(evidence, 100, depth=1, dropout=0.0)
+        inputs = math.prod(self.maps_shape) if self.uses_maps else width
+        self.discriminator = networks.discriminator(inputs, 100, depth=1, dropout=0.0)
         self.noise = keras.random.SeedGenerator()
 
     def players(self) -> dict[str, list[keras.Layer]]:
@@ -47,11 +49,11 @@ class VADA(Method):
 
     def joint_loss(self, features: Tensors, batch: Tensors) -> Tensor:
         _, (source, target) = self.embed(features)
-        on_source = self.log("source_vat", self._fragility(batch["source"], source))
+        on_source = self.log("source_vat", self._virtual_adversarial_loss(batch["source"], source))
         on_target = (
             self.log("domain", self._domain_loss(features, False))
             + self.log("target_entropy", ops.mean(losses.entropy(target)))
-            + self.log("target_vat", self._fragility(batch["target"], target))
+            + self.log("target_vat", self._virtual_adversarial_loss(batch["target"], target))
         )
         own = self.tuned["source_weight"] * on_source + self.adaptation_weight * on_target
         return self.shared_loss([source], [target], features, batch) + own
@@ -59,14 +61,12 @@ class VADA(Method):
     def _domain_loss(self, features: Tensors, truthful: bool) -> Tensor:
         total = 0.0
         for domain, truth in (("source", truthful), ("target", not truthful)):
-            evidence = _flat(features[f"{domain}_maps" if self.uses_maps else domain])
-            total = total + ops.mean(
-                losses.binary_cross_entropy(self.discriminator(evidence), truth)
-            )
+            inputs = _flat(features[f"{domain}_maps" if self.uses_maps else domain])
+            total = total + ops.mean(losses.binary_cross_entropy(self.discriminator(inputs), truth))
         return total / 2
 
-    def _fragility(self, inputs: Tensor, logits: Tensor) -> Tensor:
-        """The virtual adversarial loss. Its radius is a share of each input's own contrast."""
+    def _virtual_adversarial_loss(self, inputs: Tensor, logits: Tensor) -> Tensor:
+        """Its radius is a share of each input's own contrast."""
         clean, flat = ops.stop_gradient(ops.softmax(logits)), _flat(inputs)
         contrast = length(flat - ops.mean(flat, axis=1, keepdims=True), keepdims=True)
         radius = self.tuned["radius"] * contrast

@@ -28,7 +28,7 @@ class GeneratingGame(Game):
         self.image_size = (own.image_size, own.image_size)
         self.noise = keras.random.SeedGenerator()
         with in_float32():
-            self.painter = dcgan.generator(own.noise_width, own.image_size, own.filters, own.hidden)
+            self.network = dcgan.generator(own.noise_width, own.image_size, own.filters, own.hidden)
             self.build_critic()
 
     def build_critic(self) -> None:
@@ -39,7 +39,7 @@ class GeneratingGame(Game):
         raise NotImplementedError
 
     def players(self) -> dict[str, list[keras.Layer]]:
-        return {"critic": [self.critic], "generator": [self.painter]}
+        return {"critic": [self.critic], "generator": [self.network]}
 
     def phases(self) -> list[Phase]:
         return [
@@ -57,12 +57,14 @@ class GeneratingGame(Game):
         real = batch["source"][batch["turn"] * count : (batch["turn"] + 1) * count]
         noise = keras.random.normal((count, self.settings.noise_width), seed=self.noise)
         return self.log(
-            "distance", self.distance(real, self.painter(noise, training=True), for_generator)
+            "distance", self.distance(real, self.network(noise, training=True), for_generator)
         )
 
     def open(self, pair: Pair) -> None:
         if pair.batch_size < 2 * self.settings.repeats:
             raise InputError("The batch size must be at least twice the critic's repeats.")
+        if pair.has_labels:
+            raise InputError("A generator learns from the source alone: leave out labels.")
         pair.open(self.image_size)
 
     def prepare(self, batch: Tensors) -> Tensors:
@@ -74,13 +76,13 @@ class GeneratingGame(Game):
         return keras.random.normal(shape, seed=self.noise)
 
     def call(self, noise: Tensor, training: bool = False) -> Tensor:
-        return ops.clip((self.painter(noise, training=training) + 1) * 127.5, 0, 255)
+        return ops.clip((self.network(noise, training=training) + 1) * 127.5, 0, 255)
 
     def generator(self) -> keras.Model:
         """A copy of stock layers from noise to images, which loads without this package."""
         whole = networks.chain(
             self.settings.noise_width,
-            self.painter,
+            self.network,
             layers.Rescaling(127.5, 127.5),
             layers.ReLU(max_value=255),
         )

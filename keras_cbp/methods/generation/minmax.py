@@ -1,4 +1,4 @@
-"""Image generation by min-max alignment (Herath et al., 2019)."""
+"""Image generation by min-max alignment."""
 
 import keras
 from keras import ops
@@ -13,6 +13,8 @@ from keras_cbp.settings import methods
 @keras.saving.register_keras_serializable("keras_cbp")
 class MinMaxGenerator(GeneratingGame):
     """A convolutional confusion network raises the Gaussian KL between real and generated images.
+
+    Paper: Herath, Harandi, Fernando and Nock (2019), Min-Max Statistical Alignment.
 
     Example:
         >>> model = keras_cbp.MinMaxGenerator(image_size=16, filters=8)

@@ -1,4 +1,4 @@
-"""Arjovsky, Chintala and Bottou (2017), Wasserstein GAN."""
+"""Wasserstein GAN."""
 
 import keras
 from keras import ops
@@ -12,6 +12,8 @@ from keras_cbp.settings import methods
 @keras.saving.register_keras_serializable("keras_cbp")
 class WGAN(GeneratingGame):
     """A critic with clipped weights scores real images above generated ones.
+
+    Paper: Arjovsky, Chintala and Bottou (2017), Wasserstein GAN.
 
     Example:
         >>> model = keras_cbp.WGAN(image_size=16, filters=8)

@@ -1,6 +1,7 @@
 """What zero-shot methods share."""
 
-from typing import Any
+from collections.abc import Iterable
+from typing import Annotated, Any
 
 import keras
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from keras_cbp.backbones import rewriting
 from keras_cbp.backends import Tensor
 from keras_cbp.data.batching.pairing import Pair
-from keras_cbp.engine.game import in_float32
+from keras_cbp.engine.game import Game, in_float32
 from keras_cbp.errors import InputError
 from keras_cbp.methods.classifier import ClassifierGame
 
@@ -21,7 +22,13 @@ class AttributeGame(ClassifierGame):
 
     network: keras.Model
 
-    def __init__(self, feature_width: int, attributes: Any, unseen: Any, **settings: Any) -> None:
+    def __init__(
+        self,
+        feature_width: Annotated[int, "Of the images' feature vectors."],
+        attributes: Annotated[Any, "An array with one row per class."],
+        unseen: Annotated[Iterable[int], "The rows of the classes that have no images."],
+        **settings: Any,
+    ) -> None:
         super().__init__(**settings)
         self.feature_width, self.num_classes = feature_width, len(attributes)
         self.unseen = tuple(sorted({int(index) for index in unseen}))
@@ -38,7 +45,16 @@ class AttributeGame(ClassifierGame):
         raise NotImplementedError
 
     def open(self, pair: Pair) -> None:
-        pair.open(None, self.num_classes)
+        if pair.has_labels:
+            raise InputError("Zero-shot methods learn from the source alone: leave out labels.")
+        super().open(pair)
+
+    def same_program(self, other: Game) -> bool:
+        return super().same_program(other) and self.unseen == other.unseen
+
+    def become(self, other: Game) -> None:
+        super().become(other)
+        self.given_attributes = other.given_attributes
 
     def call(self, inputs: Tensor, training: bool = False) -> Tensor:
         return keras.ops.softmax(self.network(inputs))

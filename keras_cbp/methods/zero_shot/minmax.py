@@ -1,4 +1,7 @@
-"""Generalised zero-shot learning by min-max alignment (Herath et al., 2019)."""
+"""Generalised zero-shot learning by min-max alignment."""
+
+from collections.abc import Mapping
+from typing import Any
 
 import keras
 import numpy as np
@@ -7,6 +10,7 @@ from keras import layers, ops
 from keras_cbp import losses
 from keras_cbp.backends import Tensor
 from keras_cbp.engine.step import Phase, Tensors
+from keras_cbp.errors import InputError
 from keras_cbp.layers import networks
 from keras_cbp.layers.alignment import Alignment
 from keras_cbp.methods.zero_shot.attribute_game import AttributeGame
@@ -20,11 +24,7 @@ class MinMaxZeroShot(AttributeGame):
     One `fit` runs both stages. The encoder learns alone until progress reaches `head_start`, and
     with the generator until `second_stage`; after that only the final classifier learns.
 
-    Args:
-        feature_width: Of the images' feature vectors.
-        attributes: One row per class.
-        unseen: The rows of the classes that have no images.
-        **settings: The keys of a recipe's `method` section. `confusion=False` gives Min.
+    Paper: Herath, Harandi, Fernando and Nock (2019), Min-Max Statistical Alignment.
 
     Example:
         >>> model = keras_cbp.MinMaxZeroShot(8, np.eye(3), unseen=[2], width=16)
@@ -37,7 +37,9 @@ class MinMaxZeroShot(AttributeGame):
 
     def build_networks(self) -> None:
         settings, width = self.settings, self.settings.width
-        self.attributes = self.add_weight(self.given_attributes.shape, "zeros", trainable=False)
+        self.attributes = self.add_weight(
+            self.given_attributes.shape, "zeros", trainable=False, name="attributes"
+        )
         self.attributes.assign(_within_seen(self.given_attributes, self.unseen))
         self.encoder = networks.chain(
             self.feature_width, layers.Dense(width), layers.LeakyReLU(0.1)
@@ -59,6 +61,12 @@ class MinMaxZeroShot(AttributeGame):
         self.alignment = Alignment(width, confusion)
         self.choices = keras.random.SeedGenerator()
 
+    def class_weights(self, given: Mapping[Any, float]) -> np.ndarray:
+        weights = super().class_weights(given)
+        if any(weights[index] != 1 for index in self.unseen):
+            raise InputError("class_weight weighs seen classes; generated_ratio weighs the unseen.")
+        return weights
+
     def players(self) -> dict[str, list[keras.Layer]]:
         return {
             "encoder": [self.encoder, self.seen_head],
@@ -75,7 +83,7 @@ class MinMaxZeroShot(AttributeGame):
         ]
 
     def encoder_loss(self, _: Tensors, batch: Tensors) -> Tensor:
-        return self._seen_error(self.encoder(batch["source"]), batch["labels"])
+        return self._seen_error(self.encoder(batch["source"]), batch)
 
     def generator_loss(self, _: Tensors, batch: Tensors) -> Tensor:
         generated = self.generator(
@@ -87,9 +95,7 @@ class MinMaxZeroShot(AttributeGame):
             self.tuned["accumulation"],
             self.tuned["ridge"],
         )
-        return self._seen_error(generated, batch["labels"]) + self.tuned["weight"] * self.log(
-            "kl", kl
-        )
+        return self._seen_error(generated, batch) + self.tuned["weight"] * self.log("kl", kl)
 
     def classifier_loss(self, _: Tensors, batch: Tensors) -> Tensor:
         count, unseen = batch["labels"].shape[0], len(self.unseen)
@@ -102,15 +108,15 @@ class MinMaxZeroShot(AttributeGame):
             generated = (
                 layer(generated, training=True) if is_noise else layer(generated, training=False)
             )
-        real = losses.cross_entropy(self.network(batch["source"]), batch["labels"])
+        real = self.classification_loss(self.network(batch["source"]), batch)
         imagined = losses.cross_entropy(self.final_head(generated), labels)
         # As if the batch held `generated_ratio` times as many examples of each unseen class.
         odds = self.tuned["generated_ratio"] * unseen / (self.num_classes - unseen)
-        return (ops.mean(real) + odds * ops.mean(imagined)) / (1 + odds)
+        return (real + odds * ops.mean(imagined)) / (1 + odds)
 
-    def _seen_error(self, encoded: Tensor, labels: Tensor) -> Tensor:
+    def _seen_error(self, encoded: Tensor, batch: Tensors) -> Tensor:
         absent = np.isin(np.arange(self.num_classes), self.unseen) * np.float32(-1e4)
-        return ops.mean(losses.cross_entropy(ops.add(self.seen_head(encoded), absent), labels))
+        return self.classification_loss(ops.add(self.seen_head(encoded), absent), batch)
 
 
 def _within_seen(attributes: np.ndarray, unseen: tuple[int, ...]) -> np.ndarray:

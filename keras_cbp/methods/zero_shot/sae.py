@@ -1,10 +1,11 @@
-"""Kodirov, Xiang and Gong (2017), Semantic Autoencoder for Zero-Shot Learning."""
+"""Semantic autoencoder."""
 
 import keras
 import numpy as np
 from keras import layers
 
 from keras_cbp.data.batching.pairing import Pair
+from keras_cbp.engine.game import Game
 from keras_cbp.engine.step import Phase
 from keras_cbp.layers import networks
 from keras_cbp.methods.zero_shot.attribute_game import AttributeGame
@@ -20,6 +21,8 @@ class SAE(AttributeGame):
 
     An image goes to the class whose decoded attributes, W'a, are nearest by cosine.
 
+    Paper: Kodirov, Xiang and Gong (2017), Semantic Autoencoder for Zero-Shot Learning.
+
     Example:
         >>> model = keras_cbp.SAE(8, np.eye(3), unseen=[2])
         >>> model.compile()
@@ -28,6 +31,7 @@ class SAE(AttributeGame):
     """
 
     Settings = methods.SAE
+    class_weights = Game.class_weights
 
     def build_networks(self) -> None:
         cosines = layers.Dense(self.num_classes, use_bias=False)
