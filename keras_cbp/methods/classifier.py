@@ -41,7 +41,7 @@ class ClassifierGame(Game):
     def __setattr__(self, name: str, value: Any) -> None:
         # Keras would wrap these two in tracked containers, which are no longer plain values.
         if name in ("classes", "frame"):
-            vars(self)[name] = value
+            object.__setattr__(self, name, value)
         else:
             super().__setattr__(name, value)
 

@@ -14,15 +14,18 @@ from tests.methods.test_contract import ALL, tiny
 pytestmark = pytest.mark.skipif(keras.backend.backend() != "torch", reason="is about torch")
 
 
-def wrapped(module):
-    return keras.Sequential([keras.Input((8,)), keras.layers.TorchModuleWrapper(module)])
+def wrapped(module, width):
+    inputs = keras.Input((8,))
+    return keras.Model(
+        inputs, keras.layers.TorchModuleWrapper(module, output_shape=(None, width))(inputs)
+    )
 
 
 def test_a_torch_module_trains_as_the_same_keras_layer_does():
     import torch
 
     linear, dense = torch.nn.Linear(8, 16), keras.layers.Dense(16)
-    backbones = wrapped(linear), keras.Sequential([keras.Input((8,)), dense])
+    backbones = wrapped(linear, 16), keras.Sequential([keras.Input((8,)), dense])
     start = copy.deepcopy(linear.weight.detach().numpy().T)
     dense.set_weights([start, linear.bias.detach().numpy()])
     for backbone in backbones:
@@ -38,7 +41,7 @@ def test_a_torch_modules_running_statistics_follow_the_target():
     import torch
 
     norm = torch.nn.BatchNorm1d(8)
-    model = keras_cbp.DAN(wrapped(norm), 3, width=4)
+    model = keras_cbp.DAN(wrapped(norm, 8), 3, width=4)
     norm.reset_running_stats()
     model.compile()
     model.fit(blob_pair(240), steps_per_epoch=1, verbose=0)
@@ -46,8 +49,10 @@ def test_a_torch_modules_running_statistics_follow_the_target():
 
 
 @pytest.mark.parametrize(("task", "name"), ALL)
-def test_a_step_leaves_nothing_on_the_host(task, name):
+def test_a_step_leaves_nothing_on_the_host(task, name, monkeypatch):
     """Meta tensors refuse NumPy arrays and tensors of the CPU, as a GPU's do."""
+    import torch
+
     terms = {f"{term}_weight": 1.0 for term in TERMS} | {"target_shares": [2, 1, 0]}
     model, data, _ = tiny(task, name, **terms if task == "adaptation" else {})
     model.compile()
@@ -55,18 +60,22 @@ def test_a_step_leaves_nothing_on_the_host(task, name):
     batch = data.batch(0)
     if task == "adaptation":
         batch |= {"labelled": batch["source"], "labelled_labels": batch["labels"]}
-    with keras.device("meta"):
-        variables = [*model.variables, *model.optimizer.variables]
-        with keras.StatelessScope([(each, each.value) for each in variables]):
-            logs = model._play(keras.tree.map_structure(keras.ops.convert_to_tensor, batch))
+    # Under `keras.device("meta")` no gradient would be taken.
+    monkeypatch.setattr("keras.src.backend.torch.core.DEFAULT_DEVICE", torch.device("meta"))
+    variables = [*model.variables, *model.optimizer.variables]
+    with keras.StatelessScope([(each, each.value) for each in variables]):
+        logs = model._play(keras.tree.map_structure(keras.ops.convert_to_tensor, batch))
     assert logs["loss"].is_meta
 
 
-def test_losses_are_exact_and_the_backbone_is_left_to_the_users_choice(monkeypatch):
+def test_losses_are_exact_and_the_backbone_is_left_to_the_users_choice(request):
     import torch
 
     products, seen = torch.backends.cuda.matmul, {}
-    monkeypatch.setattr(products, "fp32_precision", "tf32")
+    request.addfinalizer(
+        lambda old=products.fp32_precision: setattr(products, "fp32_precision", old)
+    )
+    products.fp32_precision = "tf32"
 
     def noting(name, values):
         seen[name] = products.fp32_precision
@@ -81,7 +90,7 @@ def test_losses_are_exact_and_the_backbone_is_left_to_the_users_choice(monkeypat
         def adaptation_loss(self, *inputs):
             return noting("loss", super().adaptation_loss(*inputs))
 
-    model = Noting(wrapped(torch.nn.Linear(8, 4)), 3, width=4)
+    model = Noting(wrapped(torch.nn.Linear(8, 4), 4), 3, width=4)
     model.compile()
     model.fit(blob_pair(), steps_per_epoch=1, verbose=0)
     assert seen == {

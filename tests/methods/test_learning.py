@@ -8,6 +8,8 @@ from helpers import blobs
 import keras_cbp
 from keras_cbp.methods.catalogue import method_class
 from keras_cbp.runs import checkpoints
+from keras_cbp.settings.methods import METHODS
+from keras_cbp.settings.terms import TERMS
 
 pytestmark = pytest.mark.once
 
