@@ -62,6 +62,7 @@ def test_a_step_leaves_nothing_on_the_host(task, name, monkeypatch):
         batch |= {"labelled": batch["source"], "labelled_labels": batch["labels"]}
     # Under `keras.device("meta")` no gradient would be taken.
     monkeypatch.setattr("keras.src.backend.torch.core.DEFAULT_DEVICE", torch.device("meta"))
+    monkeypatch.setattr("keras.src.backend.torch.random.torch_seed_generator", lambda seed: None)
     variables = [*model.variables, *model.optimizer.variables]
     with keras.StatelessScope([(each, each.value) for each in variables]):
         logs = model._play(keras.tree.map_structure(keras.ops.convert_to_tensor, batch))

@@ -27,11 +27,16 @@ EFFECTS = {
     "minmax": {"weight": {"kl": FALLS}},
     "vada": {
         "weight": {"domain": FALLS, "target_vat": FALLS, "target_entropy": FALLS},
-        "source_weight": {"source_vat": FALLS},
+        "source_weight": {"sensitivity": FALLS},
     },
 }
 # With three classes and few steps these need other settings than the usual.
-SETTINGS = {"mcd": {"weight": 0.3}, "vada": {"weight": 0.5}}
+SETTINGS = {
+    "bcdm": {"weight": 0.003},
+    "dfa": {"prior_weight": 10.0, "entropy_weight": 0.0},
+    "mcd": {"weight": 0.3},
+    "vada": {"weight": 0.5},
+}
 
 
 def turned(angle, seed):
@@ -43,6 +48,7 @@ def turned(angle, seed):
 
 
 SOURCE, (TARGET, TRUTH) = turned(0, 0), turned(0.85, 1)
+NOISE = np.random.default_rng(2).normal(0, 0.2, TARGET.shape).astype("float32")
 
 
 def trainer(name, **settings):
@@ -54,6 +60,9 @@ def trainer(name, **settings):
     backbone = keras.Sequential([keras.Input((1, 1, 8)), keras.layers.Dense(16, "leaky_relu")])
     rates = {"learning_rate": 1e-2, "extractor_rate": 1e-2, "annealing": 1}
     model = method(backbone, 3, **small | rates | settings)
+    if name == "dfcm":
+        # Its pull towards agreement has no weight, and would adapt by itself.
+        model.discrepancy = lambda first, second: 0.0
     model.compile(steps_per_execution=10)
     start = checkpoints.state_of(model)
 
@@ -63,6 +72,8 @@ def trainer(name, **settings):
         model.tuned.values.assign(model.tuned.values.numpy() * kept)
         history = model.fit(keras_cbp.pair(SOURCE, TARGET, 48), epochs=2, verbose=0).history
         logs = {key: values[-1] for key, values in history.items()}
+        plain, shaken = (model(each).numpy() for each in (SOURCE[0], SOURCE[0] + NOISE))
+        logs["sensitivity"] = np.mean(np.sum(plain * np.log(plain / shaken), axis=1))
         return logs | {"accuracy": np.mean(model(TARGET).numpy().argmax(1) == TRUTH)}
 
     return train
