@@ -2,13 +2,12 @@
 
 import sys
 import time
-from pathlib import Path
 
 import keras
 
 import keras_cbp
-from keras_cbp.data.reading import folders
-from keras_cbp.deploy.inference import Deployed
+from keras_cbp.deploy.classifying import Classifier, items_in
+from keras_cbp.deploy.stored import open_model
 
 
 def fit(source, target, steps):
@@ -23,10 +22,10 @@ def fit(source, target, steps):
 
 def predict(run, folder):
     """From the first result on, so without loading and compiling, and with decoding."""
-    items = ((path, None) for path in folders.find_images(Path(folder)))
-    times = [time.perf_counter() for _ in Deployed(Path(run)).stream(items, None)]
-    first_batch = sum(each - times[0] < 1e-3 for each in times)
-    return (len(times) - first_batch) / (times[-1] - times[0])
+    model = open_model(run)
+    batches = Classifier(model).stream(items_in(folder, model, "input"))
+    counts, times = zip(*((len(items), time.perf_counter()) for items, _ in batches), strict=True)
+    return sum(counts[1:]) / (times[-1] - times[0])
 
 
 if __name__ == "__main__":

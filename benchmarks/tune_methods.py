@@ -12,9 +12,10 @@ from pathlib import Path
 
 from keras_cbp import progress
 from keras_cbp.cli import startup
-from keras_cbp.runs import sweep
 from keras_cbp.settings import recipes
+from keras_cbp.settings.grid import Point
 from keras_cbp.settings.methods import METHODS
+from keras_cbp.tasks import sweeping
 
 FACTORS = (0.3, 1, 3)
 SEED = 100
@@ -39,11 +40,11 @@ def main(name: str, *only: str) -> None:
                 f"method.{key}": float(f"{factor * getattr(settings(), key):.3g}") for key in keys
             }
             case = {"method.name": method} | case
-            points.append(sweep.Point(case, recipes.resolve(content, case | {"train.seed": SEED})))
+            points.append(Point(case, recipes.resolve(content, case | {"train.seed": SEED})))
     with progress.shown():
         for method in dict.fromkeys(point.recipe.method_name for point in points):
             own = [point for point in points if point.recipe.method_name == method]
-            sweep.run(own, Path("saved_models", f"{name}-tuning", method))
+            sweeping.fit_all(sweeping.Sweep(Path("saved_models", f"{name}-tuning", method), own))
             best = max(own, key=lambda point: (point.metrics or {}).get("target_accuracy", 0))
             print(f"    {method}: {{{', '.join(f'{k}: {v}' for k, v in best.labels.items())}}}")
 

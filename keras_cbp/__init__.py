@@ -14,8 +14,12 @@ _HOMES = {
     "Phase": "engine.step",
     "Term": "methods.terms.term",
     "Method": "methods.adaptation.method",
-    "load_model": "methods.catalogue",
+    "load_model": "tasks.reopening",
     "run": "tasks.fitting",
+    "sweep": "tasks.sweeping",
+    "predict": "deploy.predicting",
+    "evaluate": "reports.evaluation",
+    "export": "deploy.export",
 }
 _MODULES = ("callbacks", "losses")
 

@@ -10,6 +10,8 @@ from keras_cbp import callbacks as callbacks
 from keras_cbp import losses as losses
 from keras_cbp.backbones.loading import load_backbone as load_backbone
 from keras_cbp.data.batching.pairing import pair as pair
+from keras_cbp.deploy.export import export as export
+from keras_cbp.deploy.predicting import predict as predict
 from keras_cbp.engine.step import Phase as Phase
 from keras_cbp.errors import InputError as InputError
 from keras_cbp.layers.gradients import GradientScaling as GradientScaling
@@ -32,13 +34,15 @@ from keras_cbp.methods.adaptation.mran import MRAN as _MRAN
 from keras_cbp.methods.adaptation.source_only import SourceOnly as _SourceOnly
 from keras_cbp.methods.adaptation.star import STAR as _STAR
 from keras_cbp.methods.adaptation.vada import VADA as _VADA
-from keras_cbp.methods.catalogue import load_model as load_model
 from keras_cbp.methods.generation.minmax import MinMaxGenerator as _MinMaxGenerator
 from keras_cbp.methods.generation.wgan import WGAN as _WGAN
 from keras_cbp.methods.terms.term import Term as Term
 from keras_cbp.methods.zero_shot.minmax import MinMaxZeroShot as _MinMaxZeroShot
 from keras_cbp.methods.zero_shot.sae import SAE as _SAE
+from keras_cbp.reports.evaluation import evaluate as evaluate
 from keras_cbp.tasks.fitting import run as run
+from keras_cbp.tasks.reopening import load_model as load_model
+from keras_cbp.tasks.sweeping import sweep as sweep
 
 class ATM(_ATM):
     """CDAN with a loss that draws the domains together and tightens each class.

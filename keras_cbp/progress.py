@@ -35,6 +35,18 @@ def say(message: str) -> None:
         console.print(printable(message), soft_wrap=True)
 
 
+def table(header: list[str], rows: list[list[str]]) -> None:
+    """The first column is text, and the others numbers."""
+    if console := _consoles[-1]:
+        from rich.table import Column, Table
+
+        numbers = (Column(title, justify="right") for title in header[1:])
+        grid = Table(Column(header[0], overflow="fold"), *numbers, box=None, pad_edge=False)
+        for row in rows:
+            grid.add_row(*map(printable, row))
+        console.print(grid, "")
+
+
 @contextmanager
 def bar(
     title: str, total: int | None, done: int = 0, transient: bool = False

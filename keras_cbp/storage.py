@@ -1,7 +1,9 @@
-"""Writing files so that a crash or a full disk never leaves half of one."""
+"""Writing files so that a crash or a full disk never leaves half of one, or costs another."""
 
+import itertools
 import json
 import os
+import re
 import shutil
 import threading
 from collections.abc import Iterator
@@ -11,14 +13,15 @@ from typing import Any
 
 from keras_cbp.errors import InputError
 
+FORMAT_VERSION = 2
 PARTIAL = ".partial-"
 
 
 @contextmanager
 def atomic(path: Path, durable: bool = True) -> Iterator[Path]:
     """Yield a temporary path that replaces `path` once the block has succeeded."""
-    # The name keeps its suffix, from which Keras and matplotlib choose a format.
-    partial = path.with_name(f"{PARTIAL}{os.getpid()}-{threading.get_ident()}-{path.name}")
+    require_ordinary(path)
+    partial = partial_path(path)
     try:
         yield partial
         if durable and partial.is_file():
@@ -27,6 +30,29 @@ def atomic(path: Path, durable: bool = True) -> Iterator[Path]:
         partial.replace(path)
     finally:
         remove(partial)
+
+
+def partial_path(path: Path) -> Path:
+    # The name keeps its suffix, from which Keras and matplotlib choose a format.
+    return path.with_name(f"{PARTIAL}{os.getpid()}-{threading.get_ident()}-{path.name}")
+
+
+def remove_partials(folder: Path) -> None:
+    """What killed processes left in a folder that no other process is writing to."""
+    for path in folder.glob(f"{PARTIAL}*"):
+        if re.match(r"\d+-\d+-", path.name.removeprefix(PARTIAL)):
+            remove(path)
+
+
+def require_ordinary(path: Path) -> None:
+    if path.exists() and not (path.is_file() or path.is_dir()):
+        raise InputError(f"{path} is a device or a pipe. Give the name of an ordinary file.")
+
+
+def set_aside(path: Path) -> Path:
+    """Move a file to the first free name of the form `name.1.csv`."""
+    names = (path.with_suffix(f".{number}{path.suffix}") for number in itertools.count(1))
+    return path.rename(next(name for name in names if not name.exists()))
 
 
 def remove(path: Path) -> None:
@@ -57,5 +83,18 @@ def read_text(path: Path) -> str:
 def read_json(path: Path) -> Any:
     try:
         return json.loads(read_text(path))
-    except json.JSONDecodeError as error:
+    except (json.JSONDecodeError, RecursionError) as error:
         raise InputError(f"{path} is damaged: {error}.") from None
+
+
+def read_versioned(path: Path) -> dict[str, Any]:
+    content = read_json(path)
+    if not isinstance(content, dict) or not isinstance(content.get("format_version"), int):
+        raise InputError(f"{path} was not written by keras-cbp.")
+    if content["format_version"] > FORMAT_VERSION:
+        raise InputError(f"{path} comes from a newer keras-cbp. Upgrade to open it.")
+    return content
+
+
+def write_versioned(path: Path, content: dict[str, Any]) -> None:
+    write_json(path, content | {"format_version": FORMAT_VERSION})

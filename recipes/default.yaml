@@ -1,11 +1,4 @@
-# Your own two folders: frozen DINOv2-small, CBPUDA, class confusion and the neighbour vote.
-#   keras-cbp fit --source lab/ --target field/
-backbone: {name: facebook/dinov2-small}
-method:
-  name: cbp
-  weight: 0.1
-  head_weight: 0.03
-  logit_temperature: 0.05
-  mcc_weight: 1.0
-  vote_weight: 1.0
-train: {steps: 1000}
+# Your own two folders: the solver on frozen SigLIP 2, with the class names as evidence.
+#   keras-cbp fit --source lab/ --target field/    a download of 750 MB, then some 20 images a second
+backbone: {name: google/siglip2-base-patch16-224}
+method: {name: auto}

@@ -117,6 +117,24 @@ def run(photos, out, settings=None, target="field", **kwargs):
     )
 
 
+def solve(photos, presets, out, settings=None, source="lab", target="field", **kwargs):
+    """The default method, on a tiny random backbone."""
+    changes = {"backbone.name": presets["dinov2"], "backbone.image_size": 28}
+    changes |= {"backbone.precision": "float32", "outputs": {"model": False, "report": False}}
+    places = (source and photos / source, photos / target)
+    return keras_cbp.run(None, *places, out, changes | (settings or {}), verbose=False, **kwargs)
+
+
+def write_labels(file, paths, label=lambda path: Path(path).parent.name):
+    with open(file, "w", newline="", encoding="utf-8") as table:
+        csv.writer(table).writerows([("path", "label"), *((path, label(path)) for path in paths)])
+    return file
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
 def command(*arguments, settings=None):
     assignments = [
         part for item in (settings or {}).items() for part in ("--set", "{}={}".format(*item))

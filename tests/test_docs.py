@@ -15,10 +15,8 @@ from PIL import Image
 
 import keras_cbp
 from keras_cbp.engine.game import Game
-from keras_cbp.runs import sweep
-from keras_cbp.settings import recipes, yaml_files
+from keras_cbp.settings import grid, recipes, schemas, yaml_files
 from keras_cbp.settings.methods import METHODS
-from keras_cbp.settings.recipe import Recipe
 
 pytestmark = pytest.mark.once
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -69,15 +67,15 @@ def check_plan(words):
         return recipes.resolve(recipes.read(file), settings)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(recipes, "require_data", lambda recipe: None)
-        return sweep.plan(file, sweep.parse_axes(given("--over")), settings)
+        return grid.plan(file, grid.parse_axes(given("--over")), settings)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_page(page, workplace):
-    text = page.read_text(encoding="utf-8")
+    text, names = page.read_text(encoding="utf-8"), {"__name__": "example"}
     for language, code in re.findall(r"^```(\w+)\n(.*?)^```", text, re.M | re.S):
         if language == "python":
-            exec(code, {"__name__": "example"})
+            exec(code, names)
         elif language == "yaml":
             assert recipes.resolve(
                 recipes.read(recipes.find(None)), yaml_files.parse(code, page.name)
@@ -103,7 +101,8 @@ def test_every_public_name_has_an_example_that_runs(workplace):
 
 def test_every_key_is_documented():
     text = "".join(page.read_text(encoding="utf-8") for page in PAGES)
-    content = recipes.flatten(Recipe.read({}).dump())
+    dumps = (schemas.read({"task": task}).dump() for task in schemas.SCHEMAS)
+    content = [key for dump in dumps for key in recipes.flatten(dump)]
     keys = {key for key in content if not key.startswith("method.")}
     keys |= {
         key for names in METHODS.values() for _, each in names.values() for key in each.model_fields

@@ -47,9 +47,6 @@ class FunctionModel(keras.Model):
         return self._function(self.model, inputs)
 
 
-Through = FunctionModel
-
-
 def sample(count: int, most: int) -> np.ndarray:
     """The same random rows every time, in order."""
     return np.sort(np.random.default_rng(0).permutation(count)[:most])

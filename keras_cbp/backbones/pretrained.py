@@ -3,7 +3,6 @@
 import contextlib
 import io
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import keras
@@ -101,12 +100,6 @@ def from_keras_cv(name: str, size: int, pretrained: bool) -> Network:
             f"keras-cv could not load the preset '{name}', which it fetches from Kaggle: {error}"
         ) from error
     return Network(model, 1.0 if model.include_rescaling else 1 / 255, 0.0)
-
-
-def preset_folder(name: str, pretrained: bool) -> Path:
-    preset = Preset(Backbone(name=name))
-    preset.fetch_image_weights()
-    return preset.folder
 
 
 def _with_fixed_positions(model: keras.Model) -> keras.Model:

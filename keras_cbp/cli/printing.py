@@ -1,15 +1,15 @@
-"""Results, as the terminal shows them."""
+"""Results, as the terminal shows them. Each ends by saying what the next step is."""
 
+from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rich.cells import cell_len, set_cell_size
-
-from keras_cbp.progress import say
+from keras_cbp.progress import say, table
 from keras_cbp.reports import scores
 
 if TYPE_CHECKING:
-    from keras_cbp.deploy.inference import Evaluation
+    from keras_cbp.deploy.predictions import Predictions
+    from keras_cbp.reports.scoring import Evaluation
 
 
 def finished_run(metrics: dict[str, Any], path: Path) -> None:
@@ -18,49 +18,65 @@ def finished_run(metrics: dict[str, Any], path: Path) -> None:
     _percentages(metrics)
     if metrics.get("inception_score") is not None:
         say(f"Inception Score  {metrics['inception_score']:.2f} under {metrics['scored_by']}")
+    if "unsure_images" in metrics:
+        _flagged(metrics["unsure_images"], metrics["unfamiliar_images"], metrics["target_images"])
     if metrics.get("collapse"):
         say(f"Warning: {metrics['collapse']}")
-    if metrics.get("target_accuracy") is None and (path / "audit.csv").exists():
-        say(
-            "Without target labels, accuracy is not known. To measure it, fill in the label column "
-            f'of audit.csv and run:\n  keras-cbp evaluate "{path}" "{path / "audit.csv"}"'
-        )
     say(
         f"The run is in {path}"
         + ("; open its report.html." if (path / "report.html").exists() else ".")
     )
-
-
-def evaluation(result: "Evaluation") -> None:
-    labels, count = result.labels, len(result.labels)
-    titles = ["Model"] if len(result.guesses) == 1 else ["Adapted", "Source only"]
-    by_class = [scores.per_class(guesses, labels, result.classes) for guesses in result.guesses]
-    rows = [["Class", "Images", *titles]]
-    for index, name in enumerate(result.classes):
-        if name in by_class[0]:
-            rows.append(
-                [name, str((labels == index).sum()), *(f"{each[name]:.1f}%" for each in by_class)]
-            )
-    rows.append(
-        ["Mean per class", "", *(f"{scores.mean(each.values()):.1f}%" for each in by_class)]
-    )
-    width = max(cell_len(row[0]) for row in rows)
-    for name, *cells in rows:
-        say(set_cell_size(name, width) + "".join(f"{cell:>13}" for cell in cells))
-    say("")
-    for title, guesses in zip(titles, result.guesses, strict=True):
-        overall = scores.accuracy(guesses, labels) or 0.0
-        low, high = scores.interval(overall, count)
+    if (path / "to_label.csv").exists():
+        if metrics.get("target_accuracy") is None:
+            say("Without target labels to score by, accuracy is not known.")
         say(
-            f"{title} accuracy: {overall:.1f}% of {count} images "
-            f"(95% interval {low:.1f} to {high:.1f})"
+            "Next, label a few images for a far better model, and the audit to measure it:\n"
+            f'  keras-cbp label "{path}"\n'
+            "Or fill in to_label.csv and audit.csv there, and run:\n"
+            f'  keras-cbp fit --labels "{path / "to_label.csv"}" --out "{path}"\n'
+            f'  keras-cbp evaluate "{path}" "{path / "audit.csv"}"'
         )
+
+
+def predictions(found: "Predictions", out: Path) -> None:
+    say(f"Wrote {len(found)} predictions to {out}.")
+    if any(found.flags):
+        counts = Counter(found.flags)
+        _flagged(counts["unsure"], counts["unfamiliar"], len(found))
+
+
+def evaluation(result: "Evaluation", accuracy: float, run: Path) -> None:
+    labels, models = result.labels, result.models()
+    by_class = [scores.per_class(each.classes, labels, result.classes) for each in models.values()]
+    rows = [
+        [name, str((labels == index).sum()), *(f"{each[name]:.1f}%" for each in by_class)]
+        for index, name in enumerate(result.classes)
+        if name in by_class[0]
+    ]
+    means = (f"{scores.mean(each.values()):.1f}%" for each in by_class)
+    table(["Class", "Images", *models], [*rows, ["Mean per class", "", *means]])
+    table(
+        ["Confidence of at least", "Images answered", "Accuracy", "95% interval"],
+        [
+            [
+                f"{level.threshold:.3f}",
+                f"{level.answered:.0f}%",
+                f"{level.accuracy:.1f}%",
+                "{:.1f} to {:.1f}".format(*level.interval),
+            ]
+            for level in result.coverage
+        ],
+    )
     if result.unseen:
         _percentages(scores.zero_shot(by_class[0], result.unseen))
-    if len(result.guesses) == 2:
-        word, gained, lost = scores.verdict(result.guesses[0], result.guesses[1], labels)
-        more = " Label more images to tell." if word == "inconclusive" else ""
-        say(f"Verdict: {word}. Adaptation put {gained} images right and {lost} wrong.{more}")
+    for line in (*result.summary(), result.advice_for(accuracy)):
+        say(line)
+    if run.is_dir():
+        say(f'Next, to deploy it:  keras-cbp export "{run}" --format litert --out model.tflite')
+
+
+def _flagged(unsure: int, unfamiliar: int, images: int) -> None:
+    say(f"Flagged of {images} images: {unsure} unsure, {unfamiliar} unfamiliar.")
 
 
 def _percentages(metrics: dict[str, Any]) -> None:

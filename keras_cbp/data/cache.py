@@ -166,6 +166,3 @@ class CacheFolder:
 def _checksum(key: str, content: bytes) -> int:
     """With the key in it, so that one entry cannot pass for another."""
     return zlib.crc32(content, zlib.crc32(key.encode()))
-
-
-Shelf = CacheFolder

@@ -1,49 +1,36 @@
-"""Writing the deployable models of a run."""
+"""A classifier as it is deployed: the whole network, and the description that goes beside it."""
 
-from pathlib import Path
 from typing import Any
 
 import keras
 from keras import layers, ops
 
-from keras_cbp import storage
 from keras_cbp.data.reading.classes import Classes
-from keras_cbp.runs.folder import write_versioned
 from keras_cbp.settings.augmentation import Frame
-from keras_cbp.settings.backbone import Backbone
 
 
 def with_preprocessing(
-    classifier: keras.Model, frozen: keras.Model | None, frame: Frame, size: int
+    classifier: keras.Model, frozen: keras.Model | None, frame: Frame, size: tuple[int, int]
 ) -> keras.Model:
     """From uint8 images of the stored size to probabilities."""
     images = keras.Input((*frame.size, 3), dtype="uint8", name="images")
     values = ops.cast(images, "float32")
-    if margin := frame.size[0] - size:
-        edges = (margin // 2, margin - margin // 2)
-        values = layers.Cropping2D((edges, edges))(values)
+    margins = [stored - seen for stored, seen in zip(frame.size, size, strict=True)]
+    if any(margins):
+        values = layers.Cropping2D(tuple((each // 2, each - each // 2) for each in margins))(values)
     values = classifier(frozen(values) if frozen else values)
     return keras.Model(images, layers.Identity(name="probabilities")(values), name="model")
 
 
-def save_model(model: keras.Model, path: Path) -> None:
-    with storage.atomic(path) as partial:
-        model.save(partial)
-
-
-def describe_classifier(
-    path: Path, classes: Classes, frame: Frame | None, backbone: Backbone, **more: Any
-) -> None:
-    description = {
-        "task": "adaptation",
+def description(classes: Classes, frame: Frame | None, precision: str) -> dict[str, Any]:
+    return {
         "classes": classes.names,
         "input_size": frame and list(frame.size),
         "resize": frame and _resizing(frame),
         "aliases": {old: new for old, new in classes.aliases.items() if old != new},
         "chosen_classes": bool(classes.aliases),
-        "precision": backbone.effective_precision,
+        "precision": precision,
     }
-    write_versioned(path, description | more)
 
 
 def _resizing(frame: Frame) -> dict[str, Any]:

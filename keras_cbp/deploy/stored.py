@@ -1,50 +1,127 @@
-"""Opening a finished run."""
+"""Opening a model, wherever it is: in a run folder, in a saved method, or in memory."""
 
+import os
+import zipfile
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from keras_cbp import storage
+from keras_cbp.data.reading.classes import Classes
 from keras_cbp.errors import InputError
-from keras_cbp.runs.folder import read_versioned
+from keras_cbp.settings.augmentation import Frame
+
+Location = str | os.PathLike
 
 
-def describe(run: Path, generator: bool | None = None) -> dict[str, Any]:
-    """The content of `model.json`, once the run is known to hold the right kind of model."""
+@dataclass
+class Stored:
+    """A model with the content of its `model.json`. Keras is not needed before `load`."""
+
+    description: dict[str, Any]
+    load: Callable[[], Any]
+    run: Path | None = None
+
+    @property
+    def classes(self) -> Classes:
+        return Classes(self.description["classes"], self.description["aliases"])
+
+    @property
+    def frame(self) -> Frame | None:
+        """None for a model that takes something else than images."""
+        size, resizing = self.description["input_size"], self.description["resize"]
+        return size and Frame(tuple(size), resizing["crop_to_aspect_ratio"])
+
+
+def open_model(model: Any, generator: bool | None = None) -> Stored:
+    """`generator` says which kind of model is wanted, if that matters."""
+    if not isinstance(model, Location):
+        found = _of_method(model)
+    elif (path := Path(model).expanduser()).suffix == ".keras" and path.is_file():
+        found = _of_method(_saved_method(path))
+    else:
+        found = Stored(describe(path), lambda: load(path / "model.keras"), path)
+    task = found.description["task"]
+    if generator is not None and generator != (task == "generation"):
+        use = "'predict' or 'evaluate'" if generator else "'generate'"
+        raise InputError(f"{found.run or 'This'} holds a model for {task}. Use {use} on it.")
+    return found
+
+
+def describe(run: Path) -> dict[str, Any]:
+    """The content of `model.json`, once the run is known to hold a model."""
     if not ((run / "model.json").is_file() and (run / "model.keras").is_file()):
         if (run / "metrics.json").is_file():
             raise InputError(f"{run} kept no model. Fit it with outputs.model set to true.")
         if (run / "run.json").is_file():
             raise InputError(f"{run} is not finished. Run its fit command again to resume it.")
-        raise InputError(
-            f"{run} is not a run folder. Give the folder that fit wrote, which holds model.keras "
-            "and model.json."
-        )
-    description = read_versioned(run / "model.json")
-    if generator is not None and generator != (description["task"] == "generation"):
-        use = "'predict' or 'evaluate'" if generator else "'generate'"
-        raise InputError(f"{run} holds a model for {description['task']}. Use {use} on it.")
+        raise _no_run(run)
+    description = storage.read_versioned(run / "model.json")
+    needed = {"noise_width"} if description.get("task") == "generation" else {"task", "classes"}
+    if not needed <= description.keys():
+        raise InputError(f"{run / 'model.json'} is damaged: it lacks '{min(needed)}'.")
     return description
 
 
-def require_predictions_file(out: Path, overwrite: bool) -> None:
-    """Earlier predictions may be replaced, but not a user's labels given by mistake."""
-    if out.is_dir():
+def _no_run(path: Path) -> InputError:
+    return InputError(
+        f"{path} is not a run folder. Give the folder that fit wrote, which holds model.keras "
+        "and model.json."
+    )
+
+
+def _saved_method(path: Path) -> Any:
+    if (path.parent / "model.json").exists() and path.stem in ("model", "baseline"):
+        raise _no_run(path)
+    from keras_cbp.methods import catalogue
+
+    return load(path, catalogue.load_model)
+
+
+def _of_method(method: Any) -> Stored:
+    from keras_cbp.deploy import saving
+
+    if hasattr(method, "settings") and callable(getattr(type(method), "generator", None)):
+        sizes = {"noise_width": method.settings.noise_width, "output_size": list(method.image_size)}
+        return Stored({"task": "generation", **sizes}, method.generator)
+    if not hasattr(method, "inspect"):
         raise InputError(
-            f"{out} is a folder. Give --out a file, such as {out / 'predictions.csv'}."
+            "Give a run folder, a method such as keras_cbp.CBPUDA, or the .keras file of one; "
+            f"not a {type(method).__name__}."
         )
-    if out.exists() and not overwrite:
-        with out.open("rb") as file:
-            if file.readline(100).strip() not in (b"", b"path,prediction,confidence"):
-                raise InputError(
-                    f"{out} holds something else. Choose another --out, or give --overwrite."
-                )
+    classes = Classes(getattr(method, "classes", None) or map(str, range(method.num_classes)))
+    size = getattr(method, "image_size", None)
+    if not (size and method.takes_bytes and method.example_shape[-1] == 3):
+        description = saving.description(classes, None, "float32")
+        return Stored({"task": "adaptation"} | description, method.classifier)
+    frame = method.frame or Frame(size)
+    return Stored(
+        {"task": "adaptation"} | saving.description(classes, frame, "float32"),
+        lambda: saving.with_preprocessing(method.classifier(), None, frame, size),
+    )
 
 
-def load(path: Path) -> Any:
+def load(path: Path, loader: Callable[..., Any] | None = None) -> Any:
     """Safe mode refuses files that would run code of their own."""
     import keras
 
+    from keras_cbp.backbones import initialisers
+
     try:
-        return keras.saving.load_model(path, compile=False, safe_mode=True)
+        with initialisers.skipped():
+            return (loader or keras.saving.load_model)(path, compile=False, safe_mode=True)
     except Exception as error:  # A damaged archive fails in zipfile, json, h5py or Keras.
         reason = str(error).strip().partition("\n")[0][:300]
         raise InputError(f"{path} cannot be loaded: {reason}") from error
+
+
+def require_whole(path: Path) -> None:
+    """Check a `.keras` file's checksums, which is far quicker than loading it."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if archive.testzip() is None and "model.weights.h5" in archive.namelist():
+                return
+    except zipfile.BadZipFile:
+        pass
+    raise InputError(f"{path} is damaged or cut short. Copy the run again, or fit it anew.")

@@ -34,8 +34,7 @@ class Judge:
         if name == "inception_v3":
             model = _inception_v3()
         elif Path(name).is_dir():
-            stored.describe(Path(name), generator=False)
-            model = stored.load(Path(name, "model.keras"))
+            model = stored.open_model(name, generator=False).load()
         else:
             model = stored.load(Path(name))
         shape = rewriting.input_shape(model)

@@ -1,6 +1,5 @@
 """Accuracy, its uncertainty, and what can be said without labels."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,6 @@ TITLES = {
     "harmonic_mean": "Harmonic mean",
 }
 
-_Z = 1.959964  # 95%
 _SIGNIFICANCE = 0.05
 
 
@@ -39,12 +37,12 @@ def mean(values: Any) -> float | None:
     return float(np.mean(values)) if values else None
 
 
-def interval(percent: float, count: int) -> tuple[float, float]:
+def interval(right: int, count: int) -> tuple[float, float]:
     """Wilson's 95% interval, in percent."""
-    share, spread = percent / 100, _Z**2 / count
-    centre = (share + spread / 2) / (1 + spread)
-    half = math.sqrt(spread * share * (1 - share) + spread**2 / 4) / (1 + spread)
-    return max(100 * (centre - half), 0.0), min(100 * (centre + half), 100.0)
+    from scipy.stats import binomtest
+
+    low, high = binomtest(right, count).proportion_ci(method="wilson")
+    return 100 * low, 100 * high
 
 
 def verdict(adapted: np.ndarray, baseline: np.ndarray, labels: np.ndarray) -> tuple[str, int, int]:

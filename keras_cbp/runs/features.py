@@ -7,14 +7,16 @@ from pathlib import Path
 import keras
 import numpy as np
 
-from keras_cbp import progress, storage
-from keras_cbp.backbones import loading, pooling, pretrained, rewriting
-from keras_cbp.backbones.batches import Runner, Through
+from keras_cbp import progress
+from keras_cbp.backbones import loading, pooling, presets, rewriting
+from keras_cbp.backbones.batches import FunctionModel, Runner
 from keras_cbp.data import cache
 from keras_cbp.data.reading.domains import Domain
 from keras_cbp.layers.views import plain_view
 from keras_cbp.settings.augmentation import Frame
 from keras_cbp.settings.backbone import Backbone
+
+_WIDTH_BYTES = 4
 
 
 class FrozenBackbone:
@@ -23,16 +25,21 @@ class FrozenBackbone:
     def __init__(self, settings: Backbone, frame: Frame) -> None:
         self._settings, self._stored_size = settings, frame.size
         self._policy = rewriting.policy_for(settings.effective_precision)
-        about = (
-            f"{settings.name} at {settings.size} of {frame.size[0]}, {settings.tokens} tokens, "
-            f"{self._policy}, weights {_weights_stamp(settings)}"
+        self.precision = self._policy.removeprefix("mixed_")
+        self.weights = presets.weights_stamp(settings)
+        # Random weights differ between backends.
+        origin = f" on {keras.backend.backend()}" if settings.from_scratch else ""
+        # Features of two kinds must never meet.
+        self.kind = (
+            f"{Path(settings.name).name} at {settings.size} of {frame.size[0]}, {settings.tokens} "
+            f"tokens, {self._policy}, weights {self.weights}{origin}"
         )
-        self._shelf = cache.Shelf("features", about)
-        known = self._shelf.folder / "width.json"
-        if not known.exists():
-            storage.write_json(known, self.model.output.shape[-1])
-        self.width: int = storage.read_json(known)
-        self._shelf.entry_size = 4 * self.width
+        self._cache = cache.CacheFolder("features", self.kind, _WIDTH_BYTES)
+        known = self._cache.read("width")
+        self.width: int = int.from_bytes(known) if known else self.model.output.shape[-1]
+        if not known:
+            self._cache.write("width", self.width.to_bytes(_WIDTH_BYTES))
+        self._cache.entry_size = 4 * self.width
 
     @cached_property
     def model(self) -> keras.Model:
@@ -46,8 +53,8 @@ class FrozenBackbone:
         with tempfile.TemporaryFile(dir=cache.root()) as file:
             missing = []
             for row, digest in enumerate(domain.digests):
-                entry = self._shelf.read(digest)
-                file.write(entry or bytes(self._shelf.entry_size))
+                entry = self._cache.read(digest)
+                file.write(entry or bytes(self._cache.entry_size))
                 if entry is None:
                     missing.append(row)
             file.flush()
@@ -58,7 +65,7 @@ class FrozenBackbone:
                 for batch in self._runner.over(domain.images, np.array(missing)):
                     for vector, row in zip(batch, rows, strict=False):
                         features[row] = vector
-                        self._shelf.write(domain.digests[row], vector.tobytes())
+                        self._cache.write(domain.digests[row], vector.tobytes())
                     advance(len(batch))
         return np.asarray(features)
 
@@ -66,18 +73,5 @@ class FrozenBackbone:
     def _runner(self) -> Runner:
         size = (self._settings.size, self._settings.size)
         fast = rewriting.for_inference(self.model, self._policy)
-        viewing = Through(fast, lambda model, images: model(plain_view(images, size)))
+        viewing = FunctionModel(fast, lambda model, images: model(plain_view(images, size)))
         return Runner(viewing, (*self._stored_size, 3))
-
-
-def _weights_stamp(settings: Backbone) -> str:
-    """Changes when the weights do, without reading them."""
-    if settings.from_scratch or settings.name.startswith("keras_cv:"):
-        return f"{keras.backend.backend()} {settings.filters} {settings.pretrained}"
-    if settings.name.endswith(".keras"):
-        files = [Path(settings.name)]
-    else:
-        files = sorted(pretrained.preset_folder(settings.name, True).iterdir())
-    return cache.digest(
-        str([(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files])
-    )[:8]

@@ -2,10 +2,9 @@
 
 import math
 import shutil
-import statistics
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -19,11 +18,10 @@ from keras_cbp.data.batching.pairing import Pair
 from keras_cbp.engine import devices
 from keras_cbp.engine.game import Game
 from keras_cbp.errors import InputError
-from keras_cbp.runs import checkpoints
+from keras_cbp.runs import checkpoints, contents, curves
 from keras_cbp.runs.checkpoints import History
 from keras_cbp.runs.folder import RunFolder
-from keras_cbp.settings import recipes
-from keras_cbp.settings.recipe import Recipe
+from keras_cbp.runs.sharing import SweepState
 
 # Looks at the model now and then, and returns values for the curves.
 Observer = Callable[[Game, TensorBoard, int], Mapping[str, float]]
@@ -33,63 +31,20 @@ _SECONDS_BETWEEN_SAVES = 2.0
 _SAVING_SHARE = 1 / 30
 
 
-@dataclass
-class Workshop:
-    """What the runs of one sweep share."""
-
-    hparams: dict[str, Any] = field(default_factory=dict)
-    compiled: dict[str, Game] = field(default_factory=dict)
-    baselines: dict[str, Path] = field(default_factory=dict)
-
-    def take(self, game: Game, recipe: Recipe) -> Game:
-        """An already compiled twin of `game`, in `game`'s state, or else `game`."""
-        twin = self.compiled.pop(_program(game, recipe), game)
-        if twin is not game:
-            checkpoints.set_state(twin, checkpoints.state_of(game))
-            twin.settings = game.settings
-        return twin
-
-    def keep(self, game: Game, recipe: Recipe) -> None:
-        """Offer a game that trained well to later runs. Few are kept: each holds a backbone."""
-        self.compiled = dict(list(self.compiled.items())[-2:]) | {_program(game, recipe): game}
-
-
-def _program(game: Game, recipe: Recipe) -> str:
-    """Equal for games that compile to the same step."""
-    shapes = [weight.shape for weight in game.weights]
-    inputs = (recipe.backbone, recipe.augment, recipe.train.batch_size, game.steps_per_execution)
-    # Zero-shot games have their classes compiled in.
-    classes = [
-        game.get_config()[key] for key in ("attributes", "unseen") if recipe.task == "zero_shot"
-    ]
-    return repr((type(game), game.settings.structure(), shapes, inputs, classes))
-
-
-@dataclass
-class Trained:
-    game: Any
-    history: History
-
-    @property
-    def seconds_per_step(self) -> float:
-        """The median over the logging intervals, so that compiling does not count."""
-        return statistics.median_low(entry["seconds_per_step"] for entry in self.history)
-
-
 def train(
     build: Callable[[], Game],
     pair: Pair,
-    recipe: Recipe,
     folder: RunFolder,
-    workshop: Workshop,
+    shared: SweepState,
     observe: Observer | None = None,
     baseline_key: str | None = None,
-) -> Trained:
+) -> tuple[Any, History]:
     """Train what `build` makes. With `baseline_key` it is the baseline, which runs may share."""
-    checkpoint = folder / "checkpoints" / ("baseline.npz" if baseline_key else "model.npz")
-    if baseline_key in workshop.baselines and not checkpoint.exists():
+    recipe, name = folder.recipe, contents.CHECKPOINTS[bool(baseline_key)]
+    checkpoint = folder / name
+    if baseline_key in shared.baselines and not checkpoint.exists():
         with storage.atomic(checkpoint) as partial:
-            shutil.copyfile(workshop.baselines[baseline_key], partial)
+            shutil.copyfile(shared.baselines[baseline_key] / name, partial)
 
     def fresh() -> Game:
         keras.utils.set_random_seed(recipe.train.seed)
@@ -99,27 +54,29 @@ def train(
 
     steps = recipe.train.steps
     interval = int(np.clip(steps // 20, 1, 50))
-    # Calling a compiled step can cost as much as a light step itself.
-    is_light = recipe.backbone.frozen or recipe.backbone.is_small
-    together = math.gcd(steps, interval, adapter().STEPS_PER_CALL) if is_light else 1
+    together = math.gcd(steps, interval, adapter().STEPS_PER_CALL) if recipe.has_light_steps else 1
     title = "Source only" if baseline_key else f"Training {recipe.method_name}"
+    inputs = repr(
+        (getattr(recipe, "backbone", None), pair.augment, pair.batch_size, pair.has_labels)
+    )
     with devices.spread(recipe.train) as is_spread:
-        game = fresh() if is_spread else workshop.take(fresh(), recipe)
-        history = checkpoints.restore(checkpoint, game)
+        game = fresh() if is_spread else shared.compiled_twin(fresh(), inputs)
+        history = _restore(checkpoint, game, folder.scoring_changed)
         if is_spread:
+            pair.devices = len(keras.distribution.list_devices())
             checkpoints.set_state(game, devices.from_first_host(checkpoints.state_of(game)))
         done = int(game.step.numpy())
         if 0 < done < steps:
             progress.say(f"Resuming from step {done}.")
-        board = _board(folder, recipe, workshop, history, bool(baseline_key))
+        board = curves.log(folder, history, shared.hparams, bool(baseline_key))
         with progress.bar(title, steps, done) as advance:
-            watcher = _Watcher(game, history, checkpoint, board, observe, advance, steps, interval)
+            monitor = _Monitor(game, history, checkpoint, board, observe, advance, steps, interval)
             game.fit(
                 pair,
                 epochs=math.ceil((steps - done) / interval),
                 steps_per_epoch=interval,
                 total_steps=steps,
-                callbacks=[watcher],
+                callbacks=[monitor],
                 verbose=0,
             )
     if is_spread and devices.is_first_host():
@@ -127,31 +84,24 @@ def train(
         state, game = checkpoints.state_of(game), fresh()
         checkpoints.set_state(game, state)
     if not is_spread:
-        workshop.keep(game, recipe)
+        shared.keep(game, inputs)
     if baseline_key:
-        workshop.baselines[baseline_key] = checkpoint
-    return Trained(game, history)
+        shared.baselines[baseline_key] = folder
+    return game, history
 
 
-def _board(
-    folder: RunFolder, recipe: Recipe, workshop: Workshop, history: History, is_baseline: bool
-) -> TensorBoard:
-    """Start the log anew from the checkpoint's history, so that no step appears twice."""
-    logs = folder / ("tensorboard/baseline" if is_baseline else "tensorboard")
-    for old in logs.glob("events.out.tfevents.*"):
-        old.unlink()
-    settings = workshop.hparams or recipes.flatten(recipe.dump())
-    plain = {key: each for key, each in settings.items() if isinstance(each, str | int | float)}
-    board = TensorBoard(logs, None if is_baseline else plain)
-    for entry in history:
-        board.scalars(
-            int(entry["step"]), {tag: each for tag, each in entry.items() if tag != "step"}
-        )
-    return board
+def _restore(checkpoint: Path, game: Game, scoring_changed: bool) -> History:
+    history = checkpoints.restore(checkpoint, game)
+    if history and scoring_changed:
+        # That curve was scored by other labels, and its models are gone.
+        for entry in history:
+            entry.pop("target_accuracy", None)
+        checkpoints.save(checkpoint, checkpoints.state_of(game), history)
+    return history
 
 
 @dataclass(eq=False)
-class _Watcher(keras.callbacks.Callback):
+class _Monitor(keras.callbacks.Callback):
     game: Game
     history: History
     checkpoint: Path

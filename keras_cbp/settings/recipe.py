@@ -1,25 +1,22 @@
-"""A whole recipe."""
+"""What the recipes of all tasks share."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import Field, SerializeAsAny, field_validator, model_validator
+from pydantic import Field, SerializeAsAny, field_validator
 
 from keras_cbp.errors import InputError, suggest
-from keras_cbp.settings.augmentation import PHOTOS, Augmentation
+from keras_cbp.settings.augmentation import PHOTOS, Augmentation, Frame
 from keras_cbp.settings.backbone import Backbone
-from keras_cbp.settings.base import Count, Natural, Settings, Weight
-from keras_cbp.settings.game import GameSettings
-from keras_cbp.settings.methods import METHODS, require_vote_for
+from keras_cbp.settings.base import Natural, Settings
+from keras_cbp.settings.methods import METHODS
 
 # The methods' extractor rates suit pretrained weights; random ones need more.
 _FROM_SCRATCH = 10
-# What papers and other tools call a key.
-_SYNONYMS = {"epochs": "train.steps", "lr": "method.learning_rate", "tau": "method.temperature"}
 
 
 class Train(Settings):
-    steps: Count = 1000
-    batch_size: Annotated[int, Field(ge=2)] = 36
+    steps: Annotated[int, Field(ge=1, le=10**7)] = 1000
+    batch_size: Annotated[int, Field(ge=2, le=65_536)] = 36
     seed: Natural = 0
     balanced: bool = True
     baseline: bool = True
@@ -31,72 +28,101 @@ class Outputs(Settings):
     report: bool = True
 
 
-class Score(Settings):
-    classifier: str | None = None
-    count: Annotated[int, Field(ge=20)] = 10_000
-
-
 class Recipe(Settings):
-    task: Literal["adaptation", "zero_shot", "generation"] = "adaptation"
+    # The keys that name data, with what a message calls each.
+    PLACES: ClassVar[dict[str, str]] = {"source": "source"}
+
+    task: str
     source: list[str] = []
-    target: list[str] = []
-    test: list[str] = []
     classes: dict[str, str] | None = None
-    target_shares: dict[str, Weight] | None = None
-    attributes: str | None = None
-    unseen: Natural | list[str] = 0
     data_help: str = ""
-    backbone: Backbone
-    method: SerializeAsAny[GameSettings]
+    method: SerializeAsAny[Settings]
     method_name: str
+    # A class given in Python in place of a method's name.
+    own_method: type | None = Field(None, exclude=True)
     augment: Augmentation
     train: Train
     outputs: Outputs
-    score: Score
 
     @classmethod
-    def read(cls, values: dict[str, Any]) -> "Recipe":
+    def keys(cls) -> list[str]:
+        return [key for key in cls.model_fields if key not in ("method_name", "own_method")]
+
+    @classmethod
+    def read(cls, values: dict[str, Any]) -> Self:
         """Validate a recipe's content, and settle what depends on other settings."""
-        values = {key: value for key, value in values.items() if value is not None}
-        known = [key for key in cls.model_fields if key != "method_name"]
-        for key in values.keys() - set(known):
-            raise InputError(f"Unknown key '{key}'. {_elsewhere(str(key), known)}")
-        task = values.get("task", "adaptation")
-        if not isinstance(task, str) or task not in METHODS:
-            raise InputError(f"'task' cannot be {task!r}. {suggest(str(task), METHODS)}")
-        backbone = Backbone.parse(values.get("backbone", {}), "backbone").resolved()
-        name, method = _method(task, values.get("method", {}), backbone)
         train = Train.parse(values.get("train", {}), "train")
-        usual = PHOTOS.model_dump() if not backbone.is_small and task != "generation" else {}
-        augment = values.get("augment", {})
         sections = {
-            "backbone": backbone,
-            "method": method.model_copy(update={"seed": train.seed}),
-            "method_name": name,
-            "augment": Augmentation.parse(
-                usual | augment if isinstance(augment, dict) else augment, "augment"
-            ),
             "train": train,
             "outputs": Outputs.parse(values.get("outputs", {}), "outputs"),
-            "score": Score.parse(values.get("score", {}), "score"),
+            **cls.read_method(values.get("method", {}), train.seed),
         }
-        return cls.parse(values | sections)
+        return cls.parse(values | sections | cls.own_sections(values, sections["method"]))
+
+    @classmethod
+    def own_sections(cls, values: dict[str, Any], method: Settings) -> dict[str, Any]:
+        """The task's further sections, validated."""
+        raise NotImplementedError
+
+    @classmethod
+    def methods(cls) -> dict[str, type[Settings]]:
+        """Each method's name with its settings. The first is the one meant by no name."""
+        task = cls.model_fields["task"].default
+        return {name: settings for name, (_, settings) in METHODS[task].items()}
+
+    @classmethod
+    def read_method(cls, section: Any, seed: int) -> dict[str, Any]:
+        if not isinstance(section, dict):
+            raise InputError(f"'method' must hold keys and values, not {section!r}.")
+        if "seed" in section:
+            raise InputError("Unknown key 'method.seed'. Did you mean 'train.seed'?")
+        given, known = dict(section), cls.methods()
+        name = given.pop("name", next(iter(known)))
+        own = name if isinstance(name, type) else None
+        schema = getattr(own, "Settings", None) if own else known.get(str(name))
+        if schema is None:
+            raise InputError(f"'method.name' cannot be '{name}'. {suggest(str(name), known)}")
+        seeded = {"seed": seed} if "seed" in schema.model_fields else {}
+        return {
+            "method": schema.parse(given | seeded, "method"),
+            "method_name": own.__name__ if own else name,
+            "own_method": own,
+        }
 
     def dump(self) -> dict[str, Any]:
         """Every setting, in the form that `read` takes."""
         values = self.model_dump(exclude={"method_name": True, "method": {"seed"}})
-        for key in ("source", "target", "test"):
-            values[key] = values[key] if len(values[key]) > 1 else next(iter(values[key]), None)
+        for key in self.PLACES:
+            if isinstance(values[key], list) and len(values[key]) < 2:
+                values[key] = next(iter(values[key]), None)
         return values | {"method": {"name": self.method_name, **values["method"]}}
+
+    def places(self, key: str) -> list[str]:
+        value = getattr(self, key) or []
+        return value if isinstance(value, list) else [value]
+
+    def require_data(self) -> None:
+        if not self.source:
+            raise InputError(
+                "Give the labelled images with --source FOLDER, or 'source:' in a recipe."
+            )
 
     @property
     def needs_tensorflow(self) -> bool:
-        names = (*self.source, *self.target, *self.test, self.backbone.name)
-        return bool(self.augment.keras_cv) or any(
-            n.startswith(("tfds:", "keras_cv:")) for n in names
-        )
+        specs = (spec for key in self.PLACES for spec in self.places(key))
+        return bool(self.augment.keras_cv) or any(spec.startswith("tfds:") for spec in specs)
 
-    @field_validator("source", "target", "test", mode="before")
+    @property
+    def trains(self) -> bool:
+        """Whether the engine trains a network, step by step."""
+        return True
+
+    @property
+    def has_light_steps(self) -> bool:
+        """Whether calling the compiled step can cost as much as the step itself."""
+        return True
+
+    @field_validator("source", "target", "test", "labels", mode="before", check_fields=False)
     @classmethod
     def _one_or_many(cls, value: Any) -> Any:
         return value if isinstance(value, list) else [value]
@@ -106,54 +132,56 @@ class Recipe(Settings):
     def _chosen_or_renamed(cls, value: Any) -> Any:
         return {str(name): name for name in value} if isinstance(value, list) else value
 
-    @model_validator(mode="after")
-    def _consistent(self) -> "Recipe":
-        reads_maps = self.method_name == "mran" or getattr(self.method, "on_maps", False)
-        if reads_maps and self.backbone.frozen:
-            raise ValueError(
-                f"{self.method_name} reads feature maps, which a frozen backbone does not keep. "
-                "Set backbone.frozen to false, with a convolutional backbone."
-            )
-        if self.backbone.frozen and self.augment.keras_cv and self.task != "generation":
-            raise ValueError(
+
+class ClassifierRecipe(Recipe):
+    """A task that ends in a classifier on a backbone."""
+
+    PLACES = Recipe.PLACES | {"target": "target", "test": "test"}
+
+    target: list[str] = []
+    test: list[str] = []
+    backbone: Backbone
+
+    @classmethod
+    def own_sections(cls, values: dict[str, Any], method: Settings) -> dict[str, Any]:
+        backbone = Backbone.parse(values.get("backbone", {}), "backbone").resolved()
+        given = values.get("augment", {})
+        augment = Augmentation.parse(
+            _usual_augmentation(backbone) | given if isinstance(given, dict) else given, "augment"
+        )
+        if backbone.frozen and augment.keras_cv:
+            raise InputError(
                 "A frozen backbone sees each image once, so augment.keras_cv would do nothing. "
                 "Set backbone.frozen to false."
             )
-        require_vote_for(self.target_shares, self.method)
-        if self.task == "zero_shot" and not self.backbone.frozen:
-            raise ValueError(
-                "Zero-shot learning works on fixed features: set backbone.frozen to true."
-            )
-        return self
+        return {"backbone": backbone, "augment": augment, "method": for_backbone(method, backbone)}
+
+    @property
+    def frame(self) -> Frame:
+        return self.augment.frame((self.backbone.size,) * 2)
+
+    @property
+    def needs_tensorflow(self) -> bool:
+        return super().needs_tensorflow or self.backbone.name.startswith("keras_cv:")
+
+    @property
+    def has_light_steps(self) -> bool:
+        return bool(self.backbone.frozen) or self.backbone.is_small
 
 
-def _method(task: str, section: Any, backbone: Backbone) -> tuple[str, GameSettings]:
-    if not isinstance(section, dict):
-        raise InputError(f"'method' must hold keys and values, not {section!r}.")
-    name = str(section.get("name", next(iter(METHODS[task]))))
-    if name not in METHODS[task]:
-        raise InputError(f"'method.name' cannot be '{name}'. {suggest(name, METHODS[task])}")
-    if "seed" in section:
-        raise InputError("Unknown key 'method.seed'. Did you mean 'train.seed'?")
-    given = {key: value for key, value in section.items() if key != "name"}
-    return name, for_backbone(METHODS[task][name][1].parse(given, "method"), backbone)
+def _usual_augmentation(backbone: Backbone) -> dict[str, Any]:
+    """A backbone sees images framed as it was trained. Only training needs a margin to crop."""
+    if backbone.is_small:
+        return {}
+    whole = {"keep_aspect": False} | ({"min_area": 1.0} if backbone.frozen else {})
+    return PHOTOS.model_dump() | (whole if backbone.sees_whole_image else {})
 
 
-def for_backbone(method: GameSettings, backbone: Backbone) -> GameSettings:
+def for_backbone(method: Any, backbone: Backbone) -> Any:
     if (
         backbone.from_scratch
         and not backbone.frozen
-        and "extractor_rate" not in method.model_fields_set
+        and "extractor_rate" in type(method).model_fields.keys() - method.model_fields_set
     ):
         return method.model_copy(update={"extractor_rate": _FROM_SCRATCH * method.extractor_rate})
     return method
-
-
-def _elsewhere(key: str, known: list[str]) -> str:
-    if key in _SYNONYMS:
-        return f"Did you mean '{_SYNONYMS[key]}'?"
-    sections = {"train": Train, "backbone": Backbone, "method": METHODS["adaptation"]["cbp"][1]}
-    for name, section in sections.items():
-        if key in section.model_fields and key != "name":  # type: ignore[attr-defined]
-            return f"Did you mean '{name}.{key}'?"
-    return suggest(key, known)

@@ -1,28 +1,32 @@
 """Finding recipe files, and changing their settings."""
 
 import copy
+import difflib
 import os
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-import keras_cbp
 from keras_cbp import storage
 from keras_cbp.errors import InputError, suggest
-from keras_cbp.settings import yaml_files
-from keras_cbp.settings.methods import METHODS
+from keras_cbp.settings import schemas, yaml_files
+from keras_cbp.settings.adaptation import SOLVER, AdaptationRecipe, SolverSettings, run_among
+from keras_cbp.settings.backbone import Backbone
 from keras_cbp.settings.places import absolute, require
-from keras_cbp.settings.recipe import Recipe
+from keras_cbp.settings.recipe import ClassifierRecipe, Recipe
 
 Content = dict[str, Any]
 
-_PACKAGE = Path(keras_cbp.__file__).parent
+_PACKAGE = Path(__file__).parent.parent
 # Installed, the recipes are inside the package; in a checkout they lie beside it.
 SHIPPED = _PACKAGE / "recipes" if (_PACKAGE / "recipes").is_dir() else _PACKAGE.parent / "recipes"
-_PATH_KEYS = ("source", "target", "test", "attributes")
+_PATH_KEYS = {key for schema in schemas.SCHEMAS.values() for key in schema.PLACES}
 _SECTIONS = ("backbone", "method", "augment", "train", "outputs", "score")
 _NAMED = ("backbone", "method")  # A name alone may stand for these sections.
+_AUTO = "auto"  # The solver where it can serve, and otherwise CBPUDA as `frozen_cbp` sets it.
+_MOST_PARENTS = 20
+_MOST_DOTS = 4
 
 
 def find(name: str | os.PathLike | None) -> Path:
@@ -42,11 +46,15 @@ def find(name: str | os.PathLike | None) -> Path:
 
 def read(file: Path, seen: tuple[Path, ...] = ()) -> Content:
     """A recipe's content, laid over that of the recipe that it `extends`."""
+    if file.stat().st_size > yaml_files.MOST_BYTES:
+        raise InputError(f"{file} is larger than {yaml_files.MOST_BYTES:,} bytes: no recipe is.")
     content = yaml_files.parse(storage.read_text(file), str(file))
     if not isinstance(content, dict):
         raise InputError(f"{file} must hold keys and values, such as 'source: lab'.")
     if (parent := content.pop("extends", None)) is None:
-        return content
+        return schemas.migrated(content)
+    if len(seen) > _MOST_PARENTS:
+        raise InputError(f"{file}: 'extends' goes more than {_MOST_PARENTS} deep.")
     if file.resolve() in seen:
         raise InputError(f"{file} extends itself.")
     beside = file.parent / str(parent)
@@ -64,21 +72,24 @@ def parse_settings(assignments: Iterable[str]) -> Content:
         key, equals, text = assignment.partition("=")
         if not (equals and key):
             raise InputError(f"'{assignment}' is not KEY=VALUE, as in train.steps=500.")
-        is_path = (
-            key.strip() in _PATH_KEYS and not text.startswith("[") and text not in ("", "null")
-        )
-        settings[key.strip()] = text if is_path else yaml_files.parse(text, f"The value of {key}")
+        key = key.strip()
+        is_text = key in (*_PATH_KEYS, "describe") and not re.match(r"\[|\{(?!\})|$|null$", text)
+        settings[key] = text if is_text else yaml_files.parse(text, f"The value of {key}")
     return settings
 
 
-def places(source: Any, target: Any) -> Content:
-    """The settings for a source and a target given apart from the recipe."""
-    given = {"source": source, "target": target}
-    return {
-        role: [os.fspath(each) for each in (paths if isinstance(paths, list | tuple) else [paths])]
-        for role, paths in given.items()
-        if paths
+def given_apart(source: Any, target: Any, labels: Any = None, describe: Any = None) -> Content:
+    """The settings for the arguments that stand for a recipe's keys."""
+    given = {"source": source, "target": target, "labels": labels}
+    places = {
+        key: each if isinstance(each, list | tuple) else [each] for key, each in given.items()
     }
+    for key, paths in places.items():
+        if given[key] is not None and not all(isinstance(p, str | os.PathLike) for p in paths):
+            raise InputError(f"'{key}' takes paths. For arrays, save an .npz file, or use 'pair'.")
+    return {key: list(map(os.fspath, places[key])) for key in given if given[key]} | (
+        {} if describe is None else {"describe": describe}
+    )
 
 
 def changed(content: Content, settings: Mapping[str, Any]) -> Content:
@@ -86,14 +97,17 @@ def changed(content: Content, settings: Mapping[str, Any]) -> Content:
     content, flat = copy.deepcopy(content), flatten(settings)
     content |= {key: {"name": content[key]} for key in _NAMED if isinstance(content.get(key), str)}
     if isinstance(method := content.get("method"), dict) and "method.name" in flat:
-        first = next(iter(METHODS.get(str(content.get("task")), METHODS["adaptation"])))
-        if flat["method.name"] != method.get("name", first):
+        first = next(iter(schemas.schema_of(content).methods()))
+        old, new = method.get("name", first), flat["method.name"]
+        if (old, new) == (_AUTO, "cbp"):
+            content["method"] = _shipped("frozen_cbp")["method"] | method
+        elif new != old and (old, new) != (_AUTO, SOLVER):
             content["method"] = {}
     if "target" in flat:
         # A test set belongs to the target that it came with.
         content.pop("test", None)
     for key, value in flat.items():
-        *parents, last = key.split(".")
+        *parents, last = key.split(".", _MOST_DOTS)
         section = content
         for parent in parents:
             if section.get(parent) is None:
@@ -110,7 +124,7 @@ def flatten(settings: Mapping[str, Any]) -> Content:
     for key, value in settings.items():
         if key in _SECTIONS and isinstance(value, dict):
             flat |= {f"{key}.{inner}": each for inner, each in value.items()}
-        elif key in _NAMED and isinstance(value, str):
+        elif key in _NAMED and isinstance(value, str | type):
             flat[f"{key}.name"] = value
         else:
             flat[str(key)] = os.fspath(value) if isinstance(value, os.PathLike) else value
@@ -119,36 +133,79 @@ def flatten(settings: Mapping[str, Any]) -> Content:
 
 def resolve(content: Content, settings: Mapping[str, Any]) -> Recipe:
     """The validated recipe, with absolute paths."""
-    if "method" not in content and (content | dict(settings)).get("task") in (None, "adaptation"):
-        content = content | {"method": read(SHIPPED / "default.yaml")["method"]}
+    adapts = (content | dict(settings)).get("task") in (None, "adaptation")
+    if adapts and content.get("method") is None:
+        default = _shipped("default")
+        content = (default if content.get("backbone") is None else {}) | _given(content)
+        content["method"] = default["method"]
+    if adapts:
+        content = _starting_from_a_run(content, settings)
     content = changed(content, settings)
     content.pop("sweep", None)
-    recipe = Recipe.read(content)
-    paths: Content = {
-        key: [absolute(spec) for spec in getattr(recipe, key)] for key in _PATH_KEYS[:3]
-    }
-    paths["attributes"] = recipe.attributes and absolute(recipe.attributes)
-    if not recipe.backbone.is_small and os.path.exists(
-        name := os.path.expanduser(recipe.backbone.name)
-    ):
-        paths["backbone"] = recipe.backbone.model_copy(update={"name": os.path.abspath(name)})
-    if (classifier := recipe.score.classifier) and classifier != "inception_v3":
-        paths["score"] = recipe.score.model_copy(update={"classifier": absolute(classifier)})
+    if adapts:
+        content["method"] = _settled_method(content)
+    recipe = schemas.read(content)
+    paths: Content = {}
+    for key in recipe.PLACES:
+        if value := getattr(recipe, key):
+            paths[key] = absolute(value) if isinstance(value, str) else list(map(absolute, value))
+    if isinstance(recipe, ClassifierRecipe) and not recipe.backbone.is_small:
+        name = os.path.expanduser(recipe.backbone.name)
+        if os.path.exists(name):
+            paths["backbone"] = recipe.backbone.model_copy(update={"name": os.path.abspath(name)})
     return recipe.model_copy(update=paths)
 
 
+def _shipped(name: str) -> Content:
+    return read(SHIPPED / f"{name}.yaml")
+
+
+def _given(content: Content) -> Content:
+    return {key: value for key, value in content.items() if value is not None}
+
+
+def _settled_method(content: Content) -> Any:
+    """Where no method is named, a trained backbone or a key of CBPUDA's asks for CBPUDA."""
+    section = content.get("method") or {}
+    if not isinstance(section, dict) or section.get("name", _AUTO) != _AUTO:
+        return section
+    own = list(SolverSettings.model_fields)
+    keys = [*own, *AdaptationRecipe.methods()["cbp"].model_fields]
+    meant = [difflib.get_close_matches(str(key), keys, 1) for key in section if key != "name"]
+    backbone = Backbone.parse(content.get("backbone") or {}, "backbone").resolved()
+    if backbone.frozen and all(key in own for near in meant for key in near):
+        return section | {"name": SOLVER}
+    return (
+        (_shipped("frozen_cbp")["method"] if "name" in section else {}) | section | {"name": "cbp"}
+    )
+
+
+def _starting_from_a_run(content: Content, settings: Mapping[str, Any]) -> Content:
+    """With a run for a source, features must be computed as they were for it."""
+    source = settings.get("source", content.get("source"))
+    run = run_among(
+        [absolute(str(each)) for each in (source if isinstance(source, list) else [source])]
+    )
+    if run is None or not source:
+        return content
+    earlier = storage.read_versioned(run / "run.json")["recipe"]
+    if earlier.get("task") != "adaptation":
+        raise InputError(f"The source {run} is a run, but not one of adaptation.")
+    taken = {key: earlier.get(key) for key in ("backbone", "augment")}
+    if (file := run / "model.json").exists():
+        precision = storage.read_versioned(file).get("features_precision")
+        taken["backbone"] |= {"precision": precision} if precision else {}
+    described = (
+        {"describe": earlier.get("describe")} if "method.name" not in flatten(settings) else {}
+    )
+    return described | _given(content) | taken
+
+
 def require_data(recipe: Recipe) -> None:
-    if not recipe.source:
-        raise InputError("Give the labelled images with --source FOLDER, or 'source:' in a recipe.")
-    if recipe.task == "adaptation" and not recipe.target:
-        raise InputError(
-            "Give the images to adapt to with --target FOLDER, or 'target:' in a recipe."
-        )
-    for role in _PATH_KEYS[:3]:
-        for spec in getattr(recipe, role):
+    recipe.require_data()
+    for key, role in recipe.PLACES.items():
+        for spec in recipe.places(key):
             require(spec, role, recipe.data_help)
-    if recipe.attributes:
-        require(recipe.attributes, "attributes file", recipe.data_help)
 
 
 def default_folder(file: Path, recipe: Recipe) -> Path:
@@ -158,7 +215,9 @@ def default_folder(file: Path, recipe: Recipe) -> Path:
         return re.sub(r"^(tfds|digits):|\.(npz|csv|tsv|txt)", "", name)
 
     domain_names = (
-        "+".join(map(short, specs)) for specs in (recipe.source, recipe.target) if specs
+        "+".join(map(short, specs))
+        for specs in (recipe.source, getattr(recipe, "target", []))
+        if specs
     )
     return Path("saved_models", safe_name("-".join([file.stem, *domain_names])))
 

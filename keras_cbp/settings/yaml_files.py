@@ -7,6 +7,9 @@ import yaml
 
 from keras_cbp.errors import InputError
 
+MOST_BYTES = 10**6
+_MOST_VALUES = 100_000
+_DEEPEST = 20
 _SCALARS = {
     "null": r"~|null|Null|NULL|",
     "bool": r"true|True|TRUE|false|False|FALSE",
@@ -19,15 +22,43 @@ _SCALARS = {
 class _Loader(yaml.SafeLoader):
     yaml_implicit_resolvers: dict = {}
 
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        self._depth = 0
+        self._extents: dict[yaml.Node, tuple[int, int]] = {}
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        """Each node is measured as if its aliases were written out, before anything does that."""
+        mark = self.peek_event().start_mark
+        self._depth += 1
+        _refuse_if(self._depth > _DEEPEST, f"values nest more than {_DEEPEST} deep", mark)
+        node: Any = super().compose_node(parent, index)
+        self._depth -= 1
+        if node not in self._extents:
+            inner = [] if isinstance(node, yaml.ScalarNode) else node.value
+            if isinstance(node, yaml.MappingNode):
+                inner = [each for pair in inner for each in pair]
+            _refuse_if(node.end_mark is None, "an alias lies within what it names", mark)
+            extents = [self._extents[each] for each in inner]
+            # Long text counts as many values, since an alias repeats all of it.
+            size = 1 + (sum(size for size, _ in extents) if inner else len(node.value) // 100)
+            depth = 1 + max((depth for _, depth in extents), default=0)
+            _refuse_if(size > _MOST_VALUES, f"there are over {_MOST_VALUES:,} values", mark)
+            _refuse_if(depth > _DEEPEST, f"values nest more than {_DEEPEST} deep", mark)
+            self._extents[node] = size, depth
+        return node
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
         seen = set()
         for key, _ in node.value:
-            if str(key.value) in seen:
-                raise yaml.MarkedYAMLError(
-                    None, None, f"'{key.value}' is given twice", key.start_mark
-                )
+            _refuse_if(str(key.value) in seen, f"'{key.value}' is given twice", key.start_mark)
             seen.add(str(key.value))
         return super().construct_mapping(node, deep)
+
+
+def _refuse_if(wrong: bool, problem: str, mark: Any) -> None:
+    if wrong:
+        raise yaml.MarkedYAMLError(None, None, problem, mark)
 
 
 class _Dumper(yaml.SafeDumper):

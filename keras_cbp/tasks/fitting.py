@@ -1,116 +1,95 @@
 """Running a recipe."""
 
 import os
-import tempfile
 import time
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
+from typing import Any
 
 from keras_cbp import progress, storage
-from keras_cbp.runs.folder import AlreadyFinished, RunFolder, locked, write_versioned
+from keras_cbp.errors import InputError
+from keras_cbp.runs import hosts, outputs
+from keras_cbp.runs.folder import AlreadyFinished
+from keras_cbp.runs.sharing import SweepState
 from keras_cbp.settings import recipes
 from keras_cbp.settings.recipe import Recipe
 
-if TYPE_CHECKING:
-    from keras_cbp.runs.training import Workshop
-
 Location = str | os.PathLike
+Places = Location | Sequence[Location] | None
+
+# Each has `fit(recipe, folder, shared)`, and is imported only when a recipe asks for it.
+_TASKS = {"adaptation": "adaptation.job", "zero_shot": "zero_shot", "generation": "generation"}
 
 
 def run(
     recipe: Location | None = None,
-    source: Location | list[Location] | None = None,
-    target: Location | list[Location] | None = None,
+    source: Places = None,
+    target: Places = None,
     out: Location | None = None,
     settings: Mapping[str, Any] | None = None,
     overwrite: bool = False,
     verbose: bool = True,
+    *,
+    labels: Places = None,
+    describe: str | Mapping[str, str] | None = None,
 ) -> Path:
     """Do what `keras-cbp fit` does, and return the run folder.
 
     Args:
         recipe: A YAML file or the name of a shipped recipe; `default` if left out.
-        source: The labelled images, in place of the recipe's.
+        source: The labelled images in place of the recipe's, or an earlier run.
         target: The images to adapt to, in place of the recipe's.
         out: The run folder; by default one under `saved_models/`.
-        settings: Recipe keys to change, such as `{"method.temperature": 0.5}`.
+        settings: Recipe keys to change, such as `{"method.temperature": 0.5}`. Here
+            `"method.name"` may also be your own subclass of `Method`.
         overwrite: Replace a run that is already there, instead of resuming or refusing.
         verbose: Show progress.
+        labels: Target labels to learn from. They are added to those that the run has.
+        describe: The class names in context, such as "an apple leaf with {}", or a text by class.
 
     Example:
         >>> folder = keras_cbp.run("quickstart", settings={"train.steps": 2}, verbose=False)
         >>> (folder / "model.keras").exists()
         True
     """
-    resolved, path = plan(recipe, source, target, out, settings or {})
+    given = recipes.given_apart(source, target, labels, describe)
+    resolved, path = plan(recipe, {**(settings or {}), **given}, out)
     with progress.shown(verbose):
         fit(resolved, path, overwrite)
     return path
 
 
 def plan(
-    name: Location | None,
-    source: Any,
-    target: Any,
-    out: Location | None,
-    settings: Mapping[str, Any],
+    name: Location | None, settings: Mapping[str, Any], out: Location | None = None
 ) -> tuple[Recipe, Path]:
-    """Everything that can be refused before Keras is loaded."""
-    file = recipes.find(name)
-    content = recipes.read(file)
-    recipe = recipes.resolve(content, {**settings, **recipes.places(source, target)})
+    """The recipe and its folder. A backend can still be chosen after this."""
+    own = Path(out or "", "recipe.yaml").expanduser()
+    # A command that names nothing but a run goes on with that run's recipe.
+    goes_on = out and own.is_file() and not (name or {"source", "target"} & settings.keys())
+    file = own if goes_on else recipes.find(name)
+    recipe = recipes.resolve(recipes.read(file), settings)
     recipes.require_data(recipe)
-    return recipe, Path(out).expanduser() if out else recipes.default_folder(file, recipe)
+    path = Path(out).expanduser() if out else recipes.default_folder(file, recipe)
+    if (earlier := getattr(recipe, "source_run", None)) and earlier.resolve() == path.resolve():
+        raise InputError(f"{path} is this run's source. Choose another folder with --out.")
+    return recipe, path
 
 
 def fit(
-    recipe: Recipe, path: Path, overwrite: bool = False, workshop: "Workshop | None" = None
+    recipe: Recipe, path: Path, overwrite: bool = False, shared: SweepState | None = None
 ) -> dict[str, Any]:
-    """Train, resume, or find the run finished. Returns its metrics."""
-    from keras_cbp.engine import devices
-    from keras_cbp.runs import training
-
-    began = time.monotonic()
-    devices.join(recipe.train)
-    devices.announce()
-    task = import_module(f"keras_cbp.tasks.{recipe.task}")
-    workshop = workshop or training.Workshop()
-    if not devices.is_first_host():
-        # The first host alone writes the run; this one only lends its devices.
-        with tempfile.TemporaryDirectory() as scratch, suppress(AlreadyFinished):
-            task.fit(recipe, _Agreed(Path(scratch), recipe, True), workshop)
-        return {}
-    with locked(path):
+    """Train, resume, or find the run finished. Returns its metrics, on the first host."""
+    began, writes = time.monotonic(), hosts.join(recipe.train)
+    with hosts.run_folder(path, recipe, overwrite, writes) as folder:
+        task = import_module(f"{__package__}.{_TASKS[recipe.task]}")
         try:
-            metrics = task.fit(recipe, _Agreed(path, recipe, overwrite), workshop)
+            result = task.fit(recipe, folder, shared or SweepState())
         except AlreadyFinished:
             progress.say(f"{path} already holds this run, finished. --overwrite trains it anew.")
-            return storage.read_json(path / "metrics.json")
-        facts = {
-            "steps": recipe.train.steps,
-            "seed": recipe.train.seed,
-            "device": devices.describe(),
-        }
-        metrics |= facts | {"seconds": time.monotonic() - began}
-        write_versioned(path / "metrics.json", metrics)
+            return storage.read_json(path / "metrics.json") if writes else {}
+        if not writes:
+            return {}
+        metrics = outputs.write(folder, result) | {"seconds": time.monotonic() - began}
+        folder.finish(metrics)
     return metrics
-
-
-class _Agreed(RunFolder):
-    """A run folder whose being finished all hosts agree on."""
-
-    def begin(self, data: str) -> None:
-        from keras_cbp.engine import devices
-
-        finished = False
-        try:
-            super().begin(data)
-        except AlreadyFinished:
-            finished = True
-        if devices.from_first_host([np.array(finished)])[0]:
-            raise AlreadyFinished

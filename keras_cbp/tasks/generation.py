@@ -14,33 +14,35 @@ from keras_cbp.callbacks import TensorBoard
 from keras_cbp.data.batching.pairing import pair
 from keras_cbp.data.reading import domains
 from keras_cbp.data.reading.classes import Classes
-from keras_cbp.deploy import saving, stored
+from keras_cbp.deploy import stored
 from keras_cbp.engine import devices
 from keras_cbp.errors import InputError
 from keras_cbp.methods.catalogue import method_class
 from keras_cbp.reports.inception_score import Judge, inception_score
-from keras_cbp.runs import outcomes
-from keras_cbp.runs.folder import RunFolder, write_versioned
-from keras_cbp.runs.training import Workshop, train
-from keras_cbp.settings.recipe import Recipe
+from keras_cbp.runs.folder import Inputs, RunFolder
+from keras_cbp.runs.outputs import Result
+from keras_cbp.runs.sharing import SweepState
+from keras_cbp.runs.training import train
+from keras_cbp.settings.generation import GenerationRecipe
 
 _GRID = 10
 
 
-def fit(recipe: Recipe, folder: RunFolder, workshop: Workshop) -> dict[str, Any]:
+def fit(recipe: GenerationRecipe, folder: RunFolder, shared: SweepState) -> Result | None:
+    devices.announce()
     settings = recipe.method.model_dump()
     size = (settings["image_size"],) * 2
     # Loaded first: a missing classifier should not come to light after the training.
     judge = recipe.score.classifier and Judge(recipe.score.classifier)
     chosen = Classes.chosen(recipe.classes) if recipe.classes else None
-    listings = [domains.list_images(spec, "source", chosen) for spec in recipe.source]
+    listings = [domains.list_images(spec, "input", chosen) for spec in recipe.source]
     frame = recipe.augment.frame(size)
     source = (
         domains.load_target(listings, chosen, frame)
         if chosen
         else domains.load(listings, None, frame)
     )
-    folder.begin(source.fingerprint)
+    folder.begin(Inputs(source.fingerprint, scoring=_judge_stamp(recipe.score.classifier)))
     progress.say(f"{len(source)} images at {size[0]} x {size[1]}.")
 
     def show_samples(game: Any, board: TensorBoard, step: int) -> dict[str, float]:
@@ -48,21 +50,11 @@ def fit(recipe: Recipe, folder: RunFolder, workshop: Workshop) -> dict[str, Any]
         return {}
 
     batches = pair(source.images, None, recipe.train.batch_size, recipe.train.seed, recipe.augment)
-    method = method_class("generation", recipe.method_name)
-    trained = train(lambda: method(**settings), batches, recipe, folder, workshop, show_samples)
+    game, history = train(lambda: untrained(recipe), batches, folder, shared, show_samples)
     if not devices.is_first_host():
-        return {}
+        return None
 
-    generator = trained.game.generator()
-    if recipe.outputs.model:
-        saving.save_model(generator, folder / "model.keras")
-    description = {
-        "task": "generation",
-        "noise_width": settings["noise_width"],
-        "output_size": list(size),
-    }
-    write_versioned(folder / "model.json", description)
-    storage.write_json(folder / "history.json", {"model": trained.history})
+    generator = game.generator()
     with storage.atomic(folder / "samples.png") as partial:
         Image.fromarray(_grid(generator, settings["noise_width"])).save(partial)
     score, deviation, shares = None, None, None
@@ -81,23 +73,40 @@ def fit(recipe: Recipe, folder: RunFolder, workshop: Workshop) -> dict[str, Any]
         "scored_by": recipe.score.classifier,
         "class_shares": shares,
         "source_images": len(source),
-        "skipped_images": outcomes.write_skipped(folder, [source]),
-        "seconds_per_step": trained.seconds_per_step,
     }
-    if recipe.outputs.report:
-        from keras_cbp.reports import report
 
-        report.of_generator(folder, recipe, metrics)
-    return metrics
+    def report() -> dict[str, Any]:
+        from keras_cbp.reports.report import uri
+
+        title = f"Inception Score under {Path(recipe.score.classifier or '').name}"
+        return {
+            "samples": uri((folder / "samples.png").read_bytes()),
+            "figures": {title: f"{score:.2f} ± {deviation:.2f}"} if judge else {},
+        }
+
+    description = {"noise_width": settings["noise_width"], "output_size": list(size)}
+    models = {"model": lambda: generator}
+    return Result(description, metrics, models, {"model": history}, report, source.skipped)
+
+
+def untrained(recipe: GenerationRecipe) -> Any:
+    method = recipe.own_method or method_class("generation", recipe.method_name)
+    return method(**recipe.method.model_dump())
+
+
+def _judge_stamp(name: str | None) -> str:
+    path = Path(name or "")
+    file = path / "model.keras" if name and path.is_dir() else path
+    return f"{file.stat().st_size} {file.stat().st_mtime_ns}" if file.is_file() else ""
 
 
 def generate(run: Path, count: int, out: Path, seed: int = 0, overwrite: bool = False) -> None:
-    noise_width = stored.describe(run, generator=True)["noise_width"]
+    model = stored.open_model(run, generator=True)
     files = [out / f"{number:06}.png" for number in range(count)]
     for file in (file for file in files if file.exists() and not overwrite):
         raise InputError(f"{file} exists. Choose another --out, or give --overwrite.")
     out.mkdir(parents=True, exist_ok=True)
-    batches = _draw(stored.load(run / "model.keras"), noise_width, count, seed)
+    batches = _draw(model.load(), model.description["noise_width"], count, seed)
     with progress.bar("Generating", count) as advance:
         for file, pixels in zip(
             files, (image for batch in batches for image in batch), strict=True

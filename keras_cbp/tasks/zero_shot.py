@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from keras_cbp import progress, storage
+from keras_cbp import progress
 from keras_cbp.data import cache
 from keras_cbp.data.batching.pairing import pair
 from keras_cbp.data.reading import attributes, domains
@@ -14,110 +14,122 @@ from keras_cbp.data.reading.attributes import Benchmark
 from keras_cbp.data.reading.classes import Classes
 from keras_cbp.data.reading.domains import Domain
 from keras_cbp.data.reading.images import Selection
-from keras_cbp.deploy import saving
+from keras_cbp.deploy import evidence, saving
+from keras_cbp.deploy.predictions import Predictions
 from keras_cbp.engine import devices
 from keras_cbp.errors import InputError, suggest
 from keras_cbp.methods.catalogue import method_class
 from keras_cbp.reports import scores
-from keras_cbp.runs import outcomes
+from keras_cbp.runs import inspecting
 from keras_cbp.runs.features import FrozenBackbone
-from keras_cbp.runs.folder import RunFolder
-from keras_cbp.runs.training import Workshop, train
-from keras_cbp.settings.augmentation import Frame
-from keras_cbp.settings.recipe import Recipe
+from keras_cbp.runs.folder import Inputs, RunFolder
+from keras_cbp.runs.outputs import Result
+from keras_cbp.runs.sharing import SweepState
+from keras_cbp.runs.training import train
+from keras_cbp.settings.zero_shot import ZeroShotRecipe
 
 _HELD_OUT = 5  # One in five images of each seen class, as in xlsa17.
 
 
-def fit(recipe: Recipe, folder: RunFolder, workshop: Workshop) -> dict[str, Any]:
-    frame, frozen = None, None
-    if attributes.is_xlsa17(Path(recipe.source[0])):
-        data = attributes.read_xlsa17(Path(recipe.source[0]))
-    else:
-        frame = recipe.augment.frame((recipe.backbone.size,) * 2)
-        data, frozen = _own_data(recipe, frame), FrozenBackbone(recipe.backbone, frame)
-    names, test = data.classes.names, data.test
-    unseen = sorted(set(range(len(names))) - set(data.train.labels.tolist()))
-    if not unseen:
-        raise InputError(
-            "Every class has images, so none is unseen. Add attributes for others, or set 'unseen'."
-        )
+def fit(recipe: ZeroShotRecipe, folder: RunFolder, shared: SweepState) -> Result | None:
+    devices.announce()
+    data, frozen = _read(recipe)
+    names, unseen, seen = data.classes.names, _without_images(data), data.train
+    trained_on = set(evidence.digests(seen))
+    is_new = [digest not in trained_on for digest in evidence.digests(data.test)]
+    test = replace(data.test, labels=np.where(is_new, data.test.labels, -1))
     progress.say(
-        f"{len(data.train)} images of {len(names) - len(unseen)} seen classes; "
-        f"{len(unseen)} unseen classes."
+        f"{len(seen)} images of {len(names) - len(unseen)} seen classes; {len(unseen)} unseen."
     )
-    known = data.train.labels.tobytes() + data.attributes.tobytes()
+    if not all(is_new):
+        progress.say(f"{is_new.count(False)} test images are trained on, so they are not scored.")
+    known = cache.digest(seen.labels.tobytes() + data.attributes.tobytes())
     folder.begin(
-        cache.digest(f"{data.train.fingerprint}{test.fingerprint}{names}{cache.digest(known)}")
+        Inputs(
+            cache.digest(f"{seen.fingerprint}{test.fingerprint}{names}{known}"),
+            frozen.weights if frozen else "",
+            scoring=cache.digest(test.labels.tobytes()),
+            names=cache.digest(str(test.names)),
+        )
     )
-    source, tested = (
-        frozen.features(each) if frozen else each.images for each in (data.train, test)
-    )
-    width = source[np.zeros(1, int)].shape[1]
-
-    def build() -> Any:
-        method = method_class("zero_shot", recipe.method_name)
-        return method(width, data.attributes, unseen, **recipe.method.model_dump())
-
+    source, tested = (frozen.features(each) if frozen else each.images for each in (seen, test))
     settings = recipe.train
     batches = pair(
-        (source, data.train.labels),
-        None,
-        settings.batch_size,
-        settings.seed,
-        None,
-        settings.balanced,
+        (source, seen.labels), None, settings.batch_size, settings.seed, None, settings.balanced
     )
-    curve = outcomes.accuracy_curve(tested, test.labels)
-    trained = train(build, batches, recipe, folder, workshop, curve)
+    curve = inspecting.accuracy_curve(tested, test.labels)
+    game, history = train(lambda: _method(recipe, data, frozen), batches, folder, shared, curve)
     if not devices.is_first_host():
-        return {}
+        return None
 
-    guesses = outcomes.guess(trained.game, tested)
-    outcomes.record(folder, test.names, guesses, names)
-    storage.write_json(folder / "history.json", {"model": trained.history})
-    if recipe.outputs.model:
-        model = trained.game.classifier()
-        if frozen and frame:
-            model = saving.with_preprocessing(model, frozen.model, frame, recipe.backbone.size)
-        saving.save_model(model, folder / "model.keras")
+    guesses = inspecting.guess(game, tested)
+    Predictions.by_path(test.names, guesses, names, None).write(folder / "predictions.csv")
     unseen_names = [names[index] for index in unseen]
-    saving.describe_classifier(
-        folder / "model.json",
-        data.classes,
-        frame,
-        recipe.backbone,
-        task="zero_shot",
-        unseen=unseen_names,
-    )
     by_class = scores.per_class(guesses.classes, test.labels, names)
     metrics = scores.zero_shot(by_class, unseen_names) | {
         "target_accuracy": scores.accuracy(guesses.classes, test.labels),
         "source_only_accuracy": None,
         "class_accuracy": by_class,
-        "source_images": len(data.train),
+        "source_images": len(seen),
         "scored_images": int(np.sum(test.labels >= 0)),
-        "skipped_images": outcomes.write_skipped(folder, (data.train, test)),
-        "seconds_per_step": trained.seconds_per_step,
     }
-    if recipe.outputs.report:
-        from keras_cbp.reports import report
 
-        shown = test if frozen else None
-        report.of_classifier(
-            folder,
-            recipe,
-            metrics,
-            names,
-            shown,
-            {"model": guesses},
-            test.labels,
-            {"model": guesses.classes},
-        )
-    return metrics
+    def model() -> Any:
+        if not frozen:
+            return game.classifier()
+        size = (recipe.backbone.size,) * 2
+        return saving.with_preprocessing(game.classifier(), frozen.model, recipe.frame, size)
+
+    def report() -> dict[str, Any]:
+        from keras_cbp.reports import sections
+
+        return {
+            **sections.figures(metrics),
+            **sections.by_class(names, {"model": guesses}, {"model": guesses}, test.labels),
+            **(sections.galleries(test, names, guesses, {}) if frozen else {}),
+        }
+
+    frame = recipe.frame if frozen else None
+    description = saving.description(data.classes, frame, recipe.backbone.effective_precision)
+    return Result(
+        description | {"unseen": unseen_names},
+        metrics,
+        {"model": model},
+        {"model": history},
+        report,
+        seen.skipped | test.skipped,
+        trained_on,
+    )
 
 
-def _own_data(recipe: Recipe, frame: Frame) -> Benchmark:
+def untrained(recipe: ZeroShotRecipe) -> Any:
+    """The recipe's method, which takes feature vectors."""
+    return _method(recipe, *_read(recipe))
+
+
+def _method(recipe: ZeroShotRecipe, data: Benchmark, frozen: FrozenBackbone | None) -> Any:
+    width = frozen.width if frozen else data.train.images[np.zeros(1, int)].shape[1]
+    method = recipe.own_method or method_class("zero_shot", recipe.method_name)
+    return method(width, data.attributes, _without_images(data), **recipe.method.model_dump())
+
+
+def _without_images(data: Benchmark) -> list[int]:
+    if unseen := sorted(set(range(len(data.classes))) - set(data.train.labels.tolist())):
+        return unseen
+    raise InputError(
+        "Every class has images, so none is unseen. Add attributes for others, or set 'unseen'."
+    )
+
+
+def _read(recipe: ZeroShotRecipe) -> tuple[Benchmark, FrozenBackbone | None]:
+    """An xlsa17 folder holds features already."""
+    if attributes.is_xlsa17(Path(recipe.source[0])):
+        return attributes.read_xlsa17(Path(recipe.source[0])), None
+    return _own_data(recipe), FrozenBackbone(recipe.backbone, recipe.frame)
+
+
+def _own_data(recipe: ZeroShotRecipe) -> Benchmark:
+    frame = recipe.frame
     if not recipe.attributes:
         raise InputError(
             "Give the classes' attributes with --set attributes=FILE.csv, "
@@ -153,7 +165,7 @@ def _own_data(recipe: Recipe, frame: Frame) -> Benchmark:
 
 
 def _unseen(
-    recipe: Recipe, classes: Classes, pictured: np.ndarray, random: np.random.Generator
+    recipe: ZeroShotRecipe, classes: Classes, pictured: np.ndarray, random: np.random.Generator
 ) -> list[int]:
     """The classes whose images are kept out of training: those named, or a number drawn by seed."""
     if isinstance(recipe.unseen, int):

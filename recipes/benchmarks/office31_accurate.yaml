@@ -1,4 +1,3 @@
-# The accurate recipe on the six Office-31 tasks.
+# Another name for office31_default.
 #   keras-cbp sweep office31_accurate
 extends: office31_default
-backbone: {name: google/siglip2-base-patch16-224}

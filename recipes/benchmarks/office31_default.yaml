@@ -15,4 +15,3 @@ sweep:
     W-D: {source: data/office31/webcam, target: data/office31/dslr}
     D-A: {source: data/office31/dslr, target: data/office31/amazon}
     D-W: {source: data/office31/dslr, target: data/office31/webcam}
-  train.seed: [0, 1, 2]

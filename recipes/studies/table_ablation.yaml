@@ -1,6 +1,12 @@
-# What each term adds to the default recipe, on the two Office-31 tasks that it was tuned on.
+# What each term adds to frozen_cbp, on the two Office-31 tasks that it was tuned on.
 #   keras-cbp sweep table_ablation
-extends: office31_default
+extends: frozen_cbp
+source: data/office31/amazon
+target: data/office31/webcam
+data_help: >-
+  Get Office-31 from https://faculty.cc.gatech.edu/~judy/domainadapt/ and unpack it so that
+  data/office31/ holds amazon/, dslr/ and webcam/.
+outputs: {model: false, report: false}
 method: {mcc_weight: 0, vote_weight: 0}
 train: {baseline: false}
 sweep:
@@ -12,7 +18,7 @@ sweep:
     vote: {method: {weight: 0, head_weight: 0, vote_weight: 1}}
     vote and CD: {method: {vote_weight: 1}}
     vote and MCC: {method: {weight: 0, head_weight: 0, mcc_weight: 1, vote_weight: 1}}
-    default: {method: {mcc_weight: 1, vote_weight: 1}}
+    all three: {method: {mcc_weight: 1, vote_weight: 1}}
   data:
     A-W: {source: data/office31/amazon, target: data/office31/webcam}
     D-A: {source: data/office31/dslr, target: data/office31/amazon}

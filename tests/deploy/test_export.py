@@ -1,12 +1,13 @@
 """Whichever backend trained a model, each export runs without the package and agrees with it."""
 
+import shutil
 import subprocess
 import sys
 
 import keras
 import numpy as np
 import pytest
-from helpers import ROOT, invoke, rows, run
+from helpers import ROOT, invoke, rows, run, solve
 
 from keras_cbp import InputError
 
@@ -47,8 +48,11 @@ for run in sys.argv[1:]:
 def test_exports(photos, presets, tmp_path, monkeypatch):
     runs = []
     for name, frozen in (("resnet", False), ("dinov2", True), ("siglip", True)):
-        backbone = {"name": presets[name], "frozen": frozen, "image_size": 28}
-        runs.append(run(photos, tmp_path / name, {"backbone": backbone, "train.steps": 10}))
+        settings = {"backbone": {"name": presets[name], "frozen": frozen, "image_size": 28}}
+        if name == "siglip":
+            runs.append(solve(photos, presets, tmp_path / name, settings | {"outputs.model": True}))
+        else:
+            runs.append(run(photos, tmp_path / name, settings | {"train.steps": 10}))
         invoke(
             "predict",
             runs[-1],
@@ -75,3 +79,22 @@ def test_nothing_is_replaced_unasked(finished, tmp_path):
     with pytest.raises(InputError, match="other files"):
         invoke("export", finished, "--format", "saved_model", "--out", tmp_path, "--overwrite")
     assert keras.saving.load_model(tmp_path / "m.keras").output.shape == (None, 2)
+    (mine := tmp_path / "saved").mkdir()
+    for name in ("saved_model.pb", "notes.txt"):
+        (mine / name).touch()
+    for out, message in (
+        (mine, "other files"),
+        (".", "name of its own"),
+        (finished / "model", "part"),
+    ):
+        with pytest.raises(InputError, match=message):
+            invoke("export", finished, "--format", "saved_model", "--out", out, "--overwrite")
+
+
+@pytest.mark.once
+def test_a_model_cut_short_is_not_exported(finished, tmp_path):
+    model = shutil.copytree(finished, tmp_path / "run") / "model.keras"
+    model.write_bytes(model.read_bytes()[:-100])
+    with pytest.raises(InputError, match="damaged or cut short"):
+        invoke("export", model.parent, "--format", "keras", "--out", tmp_path / "m.keras")
+    assert not list(tmp_path.glob("*m.keras*"))

@@ -13,8 +13,8 @@ MIN_MAX = {key: value for key, value in SETTINGS.items() if key != "method.negat
 MIN_MAX |= {"method.name": "minmax", "method.width": 4, "method.optimizer": "sgd"}
 
 
-def arguments(photos, out):
-    return "fit", "--source", photos / "lab", "--target", photos / "field", "--out", out
+def arguments(photos, out, name="fit"):
+    return name, "--source", photos / "lab", "--target", photos / "field", "--out", out
 
 
 def two_devices():
@@ -39,12 +39,15 @@ def two_processes():
 @pytest.mark.skipif(not ON_JAX, reason="only JAX distributes")
 @pytest.mark.parametrize(("hosts", "settings"), [(two_devices, MIN_MAX), (two_processes, SETTINGS)])
 def test_it_matches_one_device(photos, tmp_path, hosts, settings):
+    # The two processes sweep, in a folder that they share.
+    swept = ["--over", "train.seed=0"] * (hosts is two_processes)
+    spread = arguments(photos, tmp_path / "spread", "sweep" if swept else "fit")
     processes = [
         subprocess.Popen(
-            command(*arguments(photos, tmp_path / str(number)), settings=settings),
+            command(*spread, *swept, settings=settings),
             env=os.environ | env | {"JAX_PLATFORMS": "cpu"}, stdout=subprocess.PIPE, text=True,
         )
-        for number, env in enumerate(hosts())
+        for env in hosts()
     ]  # fmt: skip
     try:
         alone = tmp_path / "alone"
@@ -54,9 +57,10 @@ def test_it_matches_one_device(photos, tmp_path, hosts, settings):
     finally:
         for process in processes:
             process.kill()
-    for found, expected in zip(checkpoint(tmp_path / "0"), checkpoint(alone), strict=True):
+    run = tmp_path / "spread" / ("seed=0" if swept else "")
+    for found, expected in zip(checkpoint(run), checkpoint(alone), strict=True):
         assert np.allclose(found, expected, atol=1e-3, rtol=1e-3)
-    assert (tmp_path / "0" / "model.keras").exists() and not (tmp_path / "1").exists()
+    assert (run / "model.keras").exists() and (run.parent / "results.md").exists() == bool(swept)
 
 
 @pytest.mark.skipif(ON_JAX, reason="JAX distributes")

@@ -5,10 +5,9 @@ import pytest
 from helpers import metrics, write_classes
 
 import keras_cbp
-from keras_cbp.data.reading import arrays
-from keras_cbp.runs import sweep
-from keras_cbp.settings import recipes
-from keras_cbp.tasks import adaptation
+from keras_cbp.data.reading import arrays, domains
+from keras_cbp.settings import grid, recipes
+from keras_cbp.tasks.adaptation import data as reading
 
 pytestmark = pytest.mark.once
 
@@ -47,9 +46,13 @@ LAYOUTS = {
 @pytest.fixture(scope="module")
 def root(tmp_path_factory):
     root = tmp_path_factory.mktemp("benchmarks")
-    for place, classes in LAYOUTS.items():
+    for seed, (place, classes) in enumerate(LAYOUTS.items()):
         write_classes(
-            root / "data" / place, classes, 3, suffix="ppm" if "gtsrb" in place else "jpg"
+            root / "data" / place,
+            classes,
+            3,
+            seed=seed,
+            suffix="ppm" if "gtsrb" in place else "jpg",
         )
     table = "image_id,healthy,multiple_diseases,rust,scab\n0_0,0,0,0,1\n1_0,0,1,0,0\n2_0,1,0,0,0\n"
     (root / "data" / "plant_pathology" / "train.csv").write_text(table)
@@ -64,13 +67,14 @@ def root(tmp_path_factory):
 def in_root(root, monkeypatch):
     def offline(name, split):
         classes = {"cifar10": CIFAR, "stl10": STL, "mnist": DIGITS, "svhn_cropped": DIGITS}[name]
-        return arrays.Arrays(np.zeros((10, 28, 28, 1), "uint8"), classes, split is None)
+        random = np.random.default_rng(list(f"{name}{split}".encode()))
+        return arrays.Arrays(random.integers(0, 256, (10, 28, 28, 1), "uint8"), classes, not split)
 
     monkeypatch.chdir(root)
     monkeypatch.setattr(arrays, "_tfds", offline)
     yield
-    adaptation.domains._read_arrays.cache_clear()
-    adaptation.domains._resized.cache_clear()
+    domains._read_arrays.cache_clear()
+    domains._resized.cache_clear()
 
 
 @pytest.mark.parametrize(
@@ -83,7 +87,8 @@ def in_root(root, monkeypatch):
     ],
 )  # fmt: skip
 def test_it_reads_its_data(name, classes, scored):
-    data = adaptation.load_data(recipes.resolve(recipes.read(recipes.find(name)), {}))
+    recipe = recipes.resolve(recipes.read(recipes.find(name)), {})
+    data = reading.load(recipe, reading.survey(recipe))
     assert (
         len(data.classes) == classes and np.sum(data.test.labels >= 0) == len(data.test) == scored
     )
@@ -91,7 +96,7 @@ def test_it_reads_its_data(name, classes, scored):
 
 def test_every_shipped_grid_is_valid():
     files = [file for file in recipes.SHIPPED.rglob("*.yaml") if "sweep" in recipes.read(file)]
-    sizes = {file.stem: len(sweep.plan(file, {}, {})) for file in files}
+    sizes = {file.stem: len(grid.plan(file, {}, {})) for file in files}
     assert (sizes["office_home_resnet50"], sizes["study_temperature"], sizes["office31_fast"]) == (
         12,
         30,

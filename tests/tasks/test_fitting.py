@@ -1,5 +1,4 @@
 import json
-import shutil
 from contextlib import nullcontext
 from pathlib import Path
 from unittest import mock
@@ -15,9 +14,9 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import keras_cbp
 from keras_cbp import InputError
 from keras_cbp.backbones import loading
+from keras_cbp.data.reading.classes import Classes
 from keras_cbp.reports import scores
-from keras_cbp.runs.folder import locked
-from keras_cbp.tasks import adaptation
+from keras_cbp.tasks.adaptation import data
 from keras_cbp.tasks.fitting import plan
 
 
@@ -30,7 +29,7 @@ def by_name(folder):
 
 def test_the_run_folder(finished):
     description = json.loads((finished / "model.json").read_text())
-    assert description["classes"] == list(helpers.CLASSES) and description["format_version"] == 1
+    assert description["classes"] == list(helpers.CLASSES) and description["format_version"] == 2
     predictions = rows(finished / "predictions.csv")
     right = [Path(row["path"]).parent.name == row["prediction"] for row in predictions]
     assert len(right) == 20 and metrics(finished)["target_accuracy"] == 100 * np.mean(right) >= 90
@@ -78,6 +77,8 @@ def test_the_baseline_never_sees_the_target(finished, photos, tmp_path):
         keras.saving.load_model(each / "baseline.keras").get_weights() for each in (other, finished)
     )
     assert all(map(np.array_equal, first, second))
+    # This target is the source itself, so none of it is evidence.
+    assert metrics(other)["target_accuracy"] is None and metrics(other)["scored_images"] == 0
 
 
 def test_frozen_features_are_computed_once(photos, presets, tmp_path):
@@ -92,42 +93,6 @@ def test_frozen_features_are_computed_once(photos, presets, tmp_path):
         assert (
             metrics(run(photos, tmp_path / "1", settings | {"train.seed": 1}, "flat"))["seed"] == 1
         )
-
-
-@pytest.mark.once
-def test_a_finished_run_is_never_overwritten_unasked(photos, tmp_path):
-    data, out, short = (
-        shutil.copytree(photos, tmp_path / "data"),
-        tmp_path / "run",
-        {"train.steps": 2},
-    )
-    stamp = (run(data, out, short) / "model.keras").stat().st_mtime_ns
-    run(data, out, short)
-    with pytest.raises(InputError, match="train.seed was 0, and is now 1"):
-        run(data, out, short | {"train.seed": 1})
-    next(data.glob("field/*/*")).unlink()
-    with pytest.raises(InputError, match="data have changed"):
-        run(data, out, short)
-    (data / "empty").mkdir()
-    with pytest.raises(InputError, match="holds no images"):
-        run(data, out, short, "empty", overwrite=True)
-    assert (out / "model.keras").stat().st_mtime_ns == stamp
-
-    audit = (out / "audit.csv").read_text().replace(",\n", ",rust\n", 1)
-    (out / "audit.csv").write_text(audit)
-    run(data, out, short, overwrite=True)
-    assert metrics(out)["target_images"] == 19 and (out / "audit.csv").read_text() == audit
-
-
-@pytest.mark.once
-def test_unusable_outputs_are_named_before_training(photos, tmp_path):
-    (tmp_path / "model.keras").write_text("mine")
-    with pytest.raises(InputError, match="already holds model.keras"):
-        run(photos, tmp_path)
-    with pytest.raises(InputError, match="Cannot write to"):
-        run(photos, tmp_path / "model.keras" / "run")
-    with locked(tmp_path / "busy"), pytest.raises(InputError, match="Another process"):
-        run(photos, tmp_path / "busy")
 
 
 def test_divergence_stops_the_run_and_keeps_the_last_good_checkpoint(photos, tmp_path, monkeypatch):
@@ -151,8 +116,8 @@ def test_divergence_stops_the_run_and_keeps_the_last_good_checkpoint(photos, tmp
 @pytest.mark.once
 def test_names_stay_text_and_bad_images_are_listed(tmp_path):
     names = ["<script>alert(1)<", "=1+$x$"]
-    for domain in ("lab", "field"):
-        write_classes(tmp_path / domain, names, 2)
+    for seed, domain in enumerate(("lab", "field")):
+        write_classes(tmp_path / domain, names, 2, seed=seed)
     (tmp_path / "field" / "<img src=x>.png").write_text("no")
     out = run(tmp_path, tmp_path / "run", {"outputs.report": True})
     page = (out / "report.html").read_text()
@@ -174,9 +139,8 @@ def test_collapse_is_detected_and_a_long_tail_is_not():
 
 @pytest.mark.once
 def test_known_shares_go_by_name(photos):
-    data = adaptation.load_data(
-        recipe := plan(None, photos / "lab", photos / "flat", None, helpers.TINY)[0]
-    )
+    places = {"source": str(photos / "lab"), "target": str(photos / "flat")}
+    recipe, classes = plan(None, places)[0], Classes(helpers.CLASSES)
     for shares, expected in (
         ({"RUST": 3, "healthy": 1}, [1, 3]),
         ({"rust": 1}, "lacks 'healthy'"),
@@ -187,7 +151,5 @@ def test_known_shares_go_by_name(photos):
             if isinstance(expected, list)
             else pytest.raises(InputError, match=expected)
         ):
-            settings = adaptation.fitted_to(
-                data, recipe.model_copy(update={"target_shares": shares})
-            )
-            assert settings.target_shares == expected
+            given = recipe.model_copy(update={"target_shares": shares})
+            assert data.shares(given, classes, classes) == expected

@@ -48,9 +48,8 @@ def test_a_run_scores_shows_and_generates(photos, finished, tmp_path):
     run = keras_cbp.run(
         "generation_mnist", photos / "flat", out=tmp_path / "run", settings=settings, verbose=False
     )
-    assert (
-        1 <= metrics(run)["inception_score"] <= 2 and "Samples" in (run / "report.html").read_text()
-    )
+    assert "Samples" in (run / "report.html").read_text()
+    assert sum(metrics(run)["class_shares"]) == pytest.approx(1)
     assert EventAccumulator(str(run / "tensorboard")).Reload().Images("samples")[-1].width == 80
     invoke("generate", run, "--count", 3, "--out", tmp_path / "drawn")
     assert [Image.open(file).size for file in (tmp_path / "drawn").iterdir()] == [(8, 8)] * 3

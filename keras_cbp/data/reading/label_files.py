@@ -53,10 +53,6 @@ def read_labels(file: Path) -> Labelled:
     return labelled
 
 
-def has_labels(table: Path) -> bool:
-    return any(label for _, _, label in _table(table))
-
-
 def names_from_paths(labelled: Labelled) -> Labelled:
     """Replace label numbers by folder names, when each number has a folder of its own.
 

@@ -4,13 +4,15 @@ import re
 import statistics
 from collections import defaultdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from keras_cbp import storage
 from keras_cbp.data.reading import tables
-from keras_cbp.reports import plots, scores
-from keras_cbp.runs.sweep import Point, short, show
+from keras_cbp.errors import InputError
+from keras_cbp.reports import scores
+from keras_cbp.settings.grid import Point, short, show
 
 _SEED = "train.seed"
 _DATA_AXES = ("data", "source", "target")
@@ -18,20 +20,42 @@ _MEASURES = (
     "harmonic_mean", "unseen_accuracy", "seen_accuracy", "inception_score", "target_accuracy",
     "mean_class_accuracy", "source_only_accuracy", "seconds_per_step",
 )  # fmt: skip
+_CURVES = ("target_accuracy", "loss", "confidence")
 _MOST_PANELS = 20
+_FILES = ("results.csv", "results.md", "curves.png", "tsne.png")
+
+
+def require_replaceable(out: Path) -> None:
+    """An earlier sweep's results may be replaced. Its table tells them from a user's files."""
+    present = [name for name in _FILES if (out / name).exists()]
+    if present and not (present[0] == _FILES[0] and _is_own(out / _FILES[0])):
+        raise InputError(
+            f"{out} holds a {present[0]} that no sweep wrote as it is. Move it, or choose another "
+            "folder with --out."
+        )
+
+
+def _is_own(table: Path) -> bool:
+    try:
+        header, *rows = (cells for _, cells in tables.read_rows(table, lambda cells: True))
+        measures = header[header.index("runs") + 2 :]
+    except (InputError, ValueError, OSError):
+        return False
+    is_ours = all(name.endswith(("_mean", "_deviation")) for name in measures)
+    return is_ours and "failed" in header and all(len(cells) == len(header) for cells in rows)
 
 
 def headline(point: Point) -> str:
     if point.failure:
         return f"failed: {point.failure}"
-    measure = _measures([point])[0]
-    return f"{measure} {_values([point], measure)[0]:.4g}"
+    measures = _measures([point])
+    return f"{measures[0]} {_values([point], measures[0])[0]:.4g}" if measures else "done"
 
 
 def write(points: list[Point], out: Path) -> str:
     groups: dict[tuple[str, str], list[Point]] = defaultdict(list)
     for point in points:
-        groups[_title(point, of_data=False), _title(point, of_data=True)].append(point)
+        groups[_settings_title(point), _data_title(point, points)].append(point)
     measures = _measures(points)
     axes = [axis for axis in points[0].labels if axis != _SEED]
     header = [
@@ -60,15 +84,29 @@ def write(points: list[Point], out: Path) -> str:
     return markdown
 
 
-def _title(point: Point, of_data: bool) -> str:
-    axes = [axis for axis in point.labels if axis != _SEED and (axis in _DATA_AXES) == of_data]
-    if of_data:
-        return " → ".join(Path(show(point.labels[axis])).name for axis in axes)
+def _settings_title(point: Point) -> str:
     named = [
-        each if isinstance(each := point.labels[axis], str) else f"{short(axis)}={show(each)}"
-        for axis in axes
+        show(each) if isinstance(each, str | type) else f"{short(axis)}={show(each)}"
+        for axis, each in point.labels.items()
+        if axis not in (_SEED, *_DATA_AXES)
     ]
     return ", ".join(named) or point.recipe.method_name
+
+
+def _data_title(point: Point, points: list[Point]) -> str:
+    """Of each path, as much of its end as tells it from the others on its axis."""
+
+    def ending(value: Any, length: int) -> str:
+        return "/".join(Path(show(value)).parts[-length:])
+
+    titles = []
+    for axis in (axis for axis in point.labels if axis in _DATA_AXES):
+        values = {show(other.labels[axis]) for other in points}
+        lengths = range(1, max(len(Path(value).parts) for value in values) + 1)
+        telling = (n for n in lengths if len({ending(value, n) for value in values}) == len(values))
+        length, own = next(telling, None), point.labels[axis]
+        titles.append(ending(own, length) if length else show(own))
+    return " → ".join(titles)
 
 
 def _measures(points: list[Point]) -> list[str]:
@@ -110,6 +148,8 @@ def _markdown(groups: dict[tuple[str, str], list[Point]], measures: list[str]) -
 
 
 def _draw(groups: dict[tuple[str, str], list[Point]], out: Path) -> None:
+    from keras_cbp.reports import plots
+
     curves: dict[str, dict[str, plots.Curve]] = defaultdict(dict)
     scatters: dict[str, tuple[np.ndarray, int]] = {}
     first_data = next(iter(groups))[1]
@@ -117,13 +157,13 @@ def _draw(groups: dict[tuple[str, str], list[Point]], out: Path) -> None:
         histories = [
             storage.read_json(out / point.name / "history.json")["model"] for point in group
         ]
-        measure = (
-            "target_accuracy" if any("target_accuracy" in each for each in histories[0]) else "loss"
-        )
-        entries = [[entry for entry in history if measure in entry] for history in histories]
-        mean = np.mean([[entry[measure] for entry in each] for each in entries], axis=0)
-        title = f"{data} {measure.replace('_', ' ')}".strip()
-        curves[title][name] = [entry["step"] for entry in entries[0]], mean
+        entries = [entry for history in histories for entry in history]
+        measure = next((key for key in _CURVES if any(key in entry for entry in entries)), "step")
+        by_step = defaultdict(list)
+        for entry in (entry for entry in entries if measure in entry):
+            by_step[entry["step"]].append(entry[measure])
+        steps, title = sorted(by_step), f"{data} {measure.replace('_', ' ')}".strip()
+        curves[title][name] = steps, [statistics.mean(by_step[step]) for step in steps]
         file = out / group[0].name / "embeddings.npz"
         if file.exists() and data == first_data and len(scatters) < _MOST_PANELS:
             with np.load(file) as content:

@@ -1,0 +1,3 @@
+# Another name for default.
+#   keras-cbp fit accurate --source lab/ --target field/
+extends: default
