@@ -14,13 +14,7 @@ def method_class(task: str, name: str) -> Any:
 
 
 def load_model(path: str | os.PathLike, **kwargs: Any) -> keras.Model:
-    """Load a method saved with `model.save`, on any backend, ready to train on.
-
-    Example:
-        >>> backbone = keras_cbp.load_backbone("small_cnn")
-        >>> keras_cbp.CBPUDA(backbone, num_classes=10).save("cbp.keras")
-        >>> model = keras_cbp.load_model("cbp.keras")
-    """
+    """From a file that `model.save` wrote."""
     # Importing a method registers it with Keras.
     for task, names in METHODS.items():
         for name in names:

@@ -28,9 +28,6 @@ class GameSettings(Settings):
         """From now on, add the name of each setting that is read to `names`."""
         object.__setattr__(self, "_reads", names)
 
-    def structure(self) -> dict[str, Any]:
-        return self.model_dump(exclude={"seed"})
-
     # Type checkers would take it to mean that any attribute exists.
     if not TYPE_CHECKING:
 

@@ -11,7 +11,6 @@ from pydantic import Field
 from keras_cbp.settings.base import Count, Fraction, Natural, Positive, Rate, Weight, setting
 from keras_cbp.settings.game import GameSettings, Optimizer
 from keras_cbp.settings.terms import TermSettings
-from keras_cbp.settings.terms import require_vote_for as require_vote_for
 
 
 class MethodSettings(TermSettings):

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field, model_validator
 
-from keras_cbp.settings.base import Positive, Weight, setting
+from keras_cbp.settings.base import Positive, Settings, Weight, setting
 from keras_cbp.settings.game import GameSettings
 
 # Each is a class in `methods/terms/<name>.py`, and `<name>_weight` switches it on.
@@ -50,6 +50,6 @@ class TermSettings(GameSettings):
         return self
 
 
-def require_vote_for(shares: object, method: GameSettings) -> None:
+def require_vote_for(shares: object, method: Settings) -> None:
     if shares and not getattr(method, "vote_weight", 0):
         raise ValueError("target_shares steer the neighbour vote: set method.vote_weight to 1.")

@@ -3,7 +3,7 @@
 import keras
 import numpy as np
 import pytest
-from helpers import blobs, values
+from helpers import blobs, fill_with_known_weights, values
 
 import keras_cbp
 from keras_cbp.methods.catalogue import method_class
@@ -85,6 +85,8 @@ def test_it_trains_saves_loads_resumes_and_predicts(task, name, tmp_path):
 def test_each_phase_moves_its_own_variables_alone(task, name, monkeypatch):
     # Decay and momentum would move a player that gets no gradient.
     model, data, _ = tiny(task, name, weight_decay=0, momentum=0)
+    # A head that starts at zero passes none back.
+    fill_with_known_weights(model)
     model.compile()
     players = model.variables_by_player()
     assert sorted(id(v) for each in players.values() for v in each) == sorted(
