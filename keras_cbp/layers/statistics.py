@@ -36,6 +36,6 @@ def per_domain(layer: keras.Layer, source: Tensor, target: Tensor) -> tuple[Tens
     return from_source, layer(target, training=True)
 
 
-def layers_within(layer: keras.Layer, kind: type) -> list[Any]:
+def layers_within(layer: keras.Layer, kind: Any) -> list[Any]:
     # Keras has no public way into the layers of a layer that is no model.
     return [each for each in layer._flatten_layers() if isinstance(each, kind)]

@@ -6,6 +6,7 @@ import pytest
 from helpers import array, blobs, dense_backbone, values
 
 import keras_cbp
+from keras_cbp.methods.adaptation.labelled import loss as labelled_loss
 from keras_cbp.settings.methods import METHODS
 from tests.methods.test_contract import tiny
 
@@ -33,6 +34,25 @@ def test_twelve_labels_teach_every_head_what_no_adaptation_could(method):
     assert [np.mean(array(each).argmax(1) == TRUTH[12:]) > 0.85 for each in heads] == [True] * 2
 
 
+@pytest.mark.parametrize("in_backbone", [True, False])
+def test_they_are_normalised_with_the_targets_batch(in_backbone):
+    """So moving all images at once gains nothing, and labels of one class still say something."""
+    keras.utils.set_random_seed(0)
+    norms = [keras.layers.BatchNormalization(), keras.layers.ReLU()] * in_backbone
+    backbone = keras.Sequential([keras.Input((8,)), keras.layers.Dense(16), *norms])
+    model = keras_cbp.DAN(backbone, 3, width=8, dropout=0)
+
+    def error(labelled, target):
+        batch = {"source": SOURCE[0], "target": target, "labelled": labelled}
+        batch |= {"labelled_labels": np.zeros(4, "int32")}
+        batch = keras.tree.map_structure(keras.ops.convert_to_tensor, batch)
+        return array(labelled_loss(model, model.extract(batch, None), batch))
+
+    few = TARGET[:4]
+    assert np.isclose(error(few, TARGET), error(few + 5, TARGET + 5), atol=1e-4)
+    assert not np.isclose(error(few, TARGET), error(few + 5, TARGET), atol=1e-2)
+
+
 def test_they_leave_the_running_statistics_alone():
     def statistics(labels):
         keras.utils.set_random_seed(0)
@@ -51,14 +71,18 @@ def test_every_method_learns_the_labels_that_it_is_given(name):
     model, data, images = tiny("adaptation", name, optimizer="sgd", momentum=0, learning_rate=1e-3)
     model.compile()
     model.open(data)
-    model.step.assign(1)
-    start, found = values(model.named_variables().values()), []
-    for label in (0, 1):
-        for variable, value in zip(model.named_variables().values(), start, strict=True):
-            variable.assign(value)
+    variables = model.named_variables().values()
+    start, errors = values(variables), []
+
+    def step(label):
         labelled = {"labelled": images[:4], "labelled_labels": np.full(4, label, "int32")}
-        model.train_step(
-            keras.tree.map_structure(keras.ops.convert_to_tensor, data.batch(0) | labelled)
-        )
-        found.append(array(model(images[:4])).mean(0))
-    assert found[0][0] > found[1][0] and found[1][1] > found[0][1]
+        batch = keras.tree.map_structure(keras.ops.convert_to_tensor, data.batch(0) | labelled)
+        model.reset_metrics()
+        return float(model.train_step(batch)["labelled"])
+
+    for taught in (0, 1):
+        for variable, value in zip(variables, start, strict=True):
+            variable.assign(value)
+        step(taught)
+        errors.append(step(0))
+    assert errors[0] < errors[1]

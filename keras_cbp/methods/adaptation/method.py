@@ -15,6 +15,7 @@ from keras_cbp.errors import InputError
 from keras_cbp.layers import networks
 from keras_cbp.layers.statistics import per_domain
 from keras_cbp.layers.views import as_rgb, drawn_for, view
+from keras_cbp.methods.adaptation import labelled
 from keras_cbp.methods.classifier import ClassifierGame
 from keras_cbp.methods.terms.term import Term
 from keras_cbp.settings.game import GameSettings
@@ -22,8 +23,6 @@ from keras_cbp.settings.methods import Bottlenecked
 from keras_cbp.settings.terms import TERMS
 
 DOMAINS = ("source", "target")
-# Labelled target images are normalised by the running statistics, which start out wrong.
-_LABELLED_RAMP = 10.0
 
 
 class Method(ClassifierGame):
@@ -145,9 +144,7 @@ class Method(ClassifierGame):
         errors = (self.classification_loss(logits, batch) for logits in source)
         total = self.log("classification", sum(errors))
         if "labelled" in features:
-            heads = self.head_logits(self.as_outputs("labelled", features))
-            errors = (self.classification_loss(logits, batch, "labelled_") for logits in heads)
-            total = total + self.ramp(_LABELLED_RAMP) * self.log("labelled", sum(errors))
+            total = total + self.log("labelled", labelled.loss(self, features, batch))
         for term in self.terms if target else ():
             weight = self.tuned[f"{term.key}_weight"] * self.ramp(self.settings.terms_ramp)
             total = total + weight * self.log(term.key, term.loss(self, target, features, batch))
@@ -182,10 +179,7 @@ class Method(ClassifierGame):
     def extract(self, batch: Tensors, reads: tuple[str, ...] | None) -> Tensors:
         if reads == ("target",):
             return {"target": pooling.features_of(self.run_backbone(batch["target"], True))}
-        features: Tensors = {}
-        if "labelled" in batch:
-            # As in prediction: a few images, perhaps of one class, give no statistics of their own.
-            features |= self.as_features("labelled", self.run_backbone(batch["labelled"], False))
+        features = labelled.extract(self, batch) if "labelled" in batch else {}
         if not self.uses_target:
             return features | self.as_features("source", self.run_backbone(batch["source"], True))
         inputs = (self._as_input(batch[domain]) for domain in DOMAINS)
