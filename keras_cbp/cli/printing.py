@@ -71,8 +71,12 @@ def evaluation(result: "Evaluation", accuracy: float, run: Path) -> None:
         _percentages(scores.zero_shot(by_class[0], result.unseen))
     for line in (*result.summary(), result.advice_for(accuracy)):
         say(line)
-    if run.is_dir():
-        say(f'Next, to deploy it:  keras-cbp export "{run}" --format litert --out model.tflite')
+    if (run / "to_label.csv").exists():
+        say(
+            "Next, make it small enough for a phone, or export it as it is:\n"
+            f'  keras-cbp shrink "{run}" --out small\n'
+            f'  keras-cbp export "{run}" --format onnx --out model.onnx'
+        )
 
 
 def _flagged(unsure: int, unfamiliar: int, images: int) -> None:

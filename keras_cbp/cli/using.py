@@ -14,15 +14,21 @@ from keras_cbp.cli import options, startup
 @click.argument("images")
 @click.option("--out", type=options.PATH, required=True, help="The CSV file to write.")
 @click.option("--all-classes", is_flag=True, help="Add a column for each class's probability.")
+@click.option(
+    "--heatmaps", type=options.PATH, metavar="DIR", help="Draw what each prediction rests on. Slow."
+)
 @options.overwrite
 @options.precision
 @options.backend
 def predict(run: Path, images: str, out: Path, backend: str | None, **more: Any) -> None:
-    """Classify IMAGES: a folder of any size, one image, a list, or arrays."""
+    """Classify IMAGES: a folder of any size, one image, a list, or arrays.
+
+    RUN is a run folder or an exported file.
+    """
     from keras_cbp.cli import printing
     from keras_cbp.deploy import predicting
 
-    startup.start(backend, images.startswith("tfds:"))
+    startup.start(backend, _needs_tensorflow(run, images))
     with progress.shown():
         printing.predictions(predicting.predict(run, images, out, **more), out)
 
@@ -41,11 +47,14 @@ def predict(run: Path, images: str, out: Path, backend: str | None, **more: Any)
 @options.precision
 @options.backend
 def evaluate(run: Path, labelled_images: str, backend: str | None, **more: Any) -> None:
-    """Score a run and its baseline on labelled images, such as its filled-in audit.csv."""
+    """Score a run and its baseline on labelled images, such as its filled-in audit.csv.
+
+    RUN is a run folder or an exported file.
+    """
     from keras_cbp.cli import printing
     from keras_cbp.reports import evaluation
 
-    startup.start(backend, labelled_images.startswith("tfds:"))
+    startup.start(backend, _needs_tensorflow(run, labelled_images))
     with progress.shown():
         result = evaluation.evaluate(run, labelled_images, **more)
         printing.evaluation(result, more["accuracy"], run)
@@ -59,15 +68,18 @@ def evaluate(run: Path, labelled_images: str, backend: str | None, **more: Any) 
 @click.option(
     "--out", type=options.PATH, required=True, help="Class names go beside it, in OUT.json."
 )
+@click.option("--quantize", type=click.Choice(["float16", "int8"]), help="For litert and onnx.")
+@click.option(
+    "--samples", metavar="IMAGES", help="To calibrate and try the file on. Default: the target."
+)
 @options.overwrite
 def export(run: Path, form: Any, out: Path, **more: Any) -> None:
     """Write the model, preprocessing included, to run without this package."""
     from keras_cbp.deploy import export as exporting
 
     startup.start(None if form == "keras" else "tensorflow")
-    with progress.shown():
-        file = exporting.export(run, form, out, **more)
-        progress.say(f"Wrote {file}, and its class names and input size to {file}.json.")
+    exporting.export(run, form, out, **more)
+    click.echo("When new images arrive:  keras-cbp fit --source RUN --target NEW_IMAGES")
 
 
 @click.command()
@@ -87,3 +99,7 @@ def generate(
     with progress.shown():
         generation.generate(run, count, out, seed, overwrite)
         progress.say(f"Wrote {count} images to {out}.")
+
+
+def _needs_tensorflow(model: Path, images: str) -> bool:
+    return images.startswith("tfds:") or (model / "saved_model.pb").exists()

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from keras_cbp.data.batching import inputs
 from keras_cbp.data.reading import arrays, attributes, domains
 from keras_cbp.data.reading.decoding import UnreadableImage, decode, resize
 from keras_cbp.deploy import evidence
+from keras_cbp.deploy.runtimes import Runtime
 from keras_cbp.deploy.stored import Stored
 from keras_cbp.errors import InputError
 from keras_cbp.settings import places
@@ -79,18 +81,26 @@ class Classifier:
 
     def stream(self, items: Iterable[Item]) -> Iterator[tuple[list[Item], list[np.ndarray]]]:
         """Batches of the readable items, with the model's probabilities and the baseline's."""
-        from keras_cbp.deploy import fast
-
-        runner = fast.runner(self._model, self._precision, self._with_baseline)
         with progress.bar("Predicting", len(items) if isinstance(items, list) else None) as advance:
-            chunks = parallel.chunks(items, runner.batch_size)
-            for count, readable, examples in parallel.ahead(self._load, chunks):
+            chunks = parallel.chunks(items, self.runner.batch_size)
+            for count, (readable, examples) in parallel.ahead(
+                lambda chunk: (len(chunk), self.read(chunk)), chunks
+            ):
                 if readable:
-                    yield readable, runner(np.stack(examples))
+                    yield readable, self.runner(np.stack(examples))
                 advance(count)
         domains.announce_skipped(dict(sorted(self.skipped.items())), most=None)
 
-    def _load(self, items: list[Item]) -> tuple[int, list[Item], list[np.ndarray]]:
+    @cached_property
+    def runner(self) -> Any:
+        if self._model.exported:
+            return Runtime(self._model.exported, self._model.description["format"])
+        from keras_cbp.deploy import fast
+
+        return fast.runner(self._model, self._precision, self._with_baseline)
+
+    def read(self, items: list[Item]) -> tuple[list[Item], list[np.ndarray]]:
+        """Those that can be classified, with the model's input for each."""
         readable, examples = [], []
         for item in items:
             values = item.values
@@ -107,4 +117,4 @@ class Classifier:
             else:
                 readable.append(item)
                 examples.append(values)
-        return len(items), readable, examples
+        return readable, examples

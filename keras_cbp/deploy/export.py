@@ -1,30 +1,25 @@
 """`export`: a model in a form that runs without this package."""
 
-import contextlib
-import io
 import os
 import shutil
-import subprocess
-import sys
 import tempfile
+from dataclasses import asdict
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Literal
 
-import numpy as np
-
-from keras_cbp import storage
-from keras_cbp.backends import adapter
-from keras_cbp.deploy import stored
+from keras_cbp import progress, storage
+from keras_cbp.deploy import checking, converting, stored
 from keras_cbp.errors import InputError, suggest
 
 SUFFIXES = {"keras": ".keras", "saved_model": "", "onnx": ".onnx", "litert": ".tflite"}
 _NEEDS = {
     "keras": [],
     "saved_model": ["tensorflow"],
-    "onnx": ["tensorflow", "onnx", "tf2onnx"],
+    "onnx": ["tensorflow", "onnx", "tf2onnx", "onnxruntime"],
     "litert": ["tensorflow"],
 }
+_QUANTIZED_SAMPLES = 100
 _SAVED_MODEL = {"saved_model.pb", "fingerprint.pb", "variables", "assets"}
 _OF_A_RUN = {"model.keras", "baseline.keras", "model.json", "run.json", "metrics.json"}
 
@@ -34,26 +29,37 @@ def export(
     format: Literal["keras", "saved_model", "onnx", "litert"],
     out: stored.Location,
     *,
+    quantize: Literal["float16", "int8"] | None = None,
+    samples: Any = None,
     overwrite: bool = False,
+    verbose: bool = True,
 ) -> Path:
     """Do what `keras-cbp export` does, and return the file's path.
 
+    The file is tried on sample images, and refused if it disagrees with the model.
     The class names, the input size and the thresholds of the flags go beside it, in `OUT.json`.
 
     Args:
         model: A run folder, a fitted method such as `CBPUDA`, or the `.keras` file of one.
         format: All but "keras" need TensorFlow to be installed.
         out: The file to write, or for "saved_model" the folder.
+        quantize: For "litert" and "onnx": a half or a quarter of the size.
+        samples: Images to calibrate int8 on and to try the file on; by default the run's target.
         overwrite: Replace an earlier export.
+        verbose: Show the file's size, speed and agreement.
 
     Example:
         >>> model = keras_cbp.CBPUDA(keras_cbp.load_backbone("small_cnn"), num_classes=10)
-        >>> keras_cbp.export(model, "keras", "digits.keras").name
+        >>> keras_cbp.export(model, "keras", "digits.keras", verbose=False).name
         'digits.keras'
     """
     if format not in SUFFIXES:
         raise InputError(f"There is no format '{format}'. {suggest(str(format), SUFFIXES)}")
+    if quantize not in (None, "float16", "int8") or (quantize and format not in ("litert", "onnx")):
+        raise InputError("Only litert and onnx can be quantised, to float16 or int8.")
     found, out = stored.open_model(model), Path(out).expanduser()
+    if found.exported:
+        raise InputError(f"{found.exported} is an export already. Give the run that it came from.")
     beside = _require_place(found, format, out, overwrite)
     for package in _NEEDS[format]:
         if not find_spec(package):
@@ -64,14 +70,37 @@ def export(
         if not found.run:
             found.load().save(file)
         stored.require_whole(file)
-        if format == "keras":
-            shutil.copyfile(file, partial)
-        else:
-            _convert_on_tensorflow(file, format, partial)
+        trial = _write(found, file, format, partial, quantize, samples)
         if partial.is_dir() or out.is_dir():
             storage.remove(out)
-    storage.write_versioned(beside, found.description)
+    about = {"format": format, "quantize": quantize, "trial": asdict(trial)}
+    if found.run and found.run.resolve().drive == out.resolve().drive:
+        # By this, `evaluate` finds the images that the model was trained on.
+        about["run"] = os.path.relpath(found.run.resolve(), out.resolve().parent)
+    storage.write_versioned(beside, found.description | about)
+    with progress.shown(verbose):
+        progress.say(f"Wrote {out}: {trial.describe(format)}\nIts description is in {beside}.")
     return out
+
+
+def _write(
+    model: stored.Stored, file: Path, form: str, out: Path, quantize: str | None, given: Any
+) -> checking.Trial:
+    at_least = _QUANTIZED_SAMPLES * (2 if quantize == "int8" else bool(quantize))
+    samples = checking.sample_images(model, given, file.stat().st_size, at_least)
+    if samples is None and quantize and model.description["task"] != "generation":
+        raise InputError(
+            "Quantising needs some images like the target's. Give them with --samples."
+        )
+    network = stored.load(file)
+    samples = checking.noise_for(network) if samples is None else samples
+    # int8 is judged on other images than those that set its ranges, if there are enough.
+    half = len(samples) // 2 if quantize == "int8" and len(samples) >= _QUANTIZED_SAMPLES else 0
+    if form == "keras":
+        shutil.copyfile(file, out)
+    else:
+        converting.convert(file, form, out, quantize, samples[: half or None])
+    return checking.try_out(out, form, quantize, model, network, samples[half:])
 
 
 def _require_place(model: stored.Stored, form: str, out: Path, overwrite: bool) -> Path:
@@ -91,46 +120,3 @@ def _require_place(model: stored.Stored, form: str, out: Path, overwrite: bool) 
     if beside.is_dir() or (names and not {"saved_model.pb"} <= names <= _SAVED_MODEL):
         raise InputError(f"{out} is a folder with other files in it. Choose another --out.")
     return beside
-
-
-def _convert_on_tensorflow(source: Path, form: str, out: Path) -> None:
-    """A process has one backend for good, so on another one a second process converts."""
-    import keras
-
-    if keras.backend.backend() == "tensorflow":
-        return _convert(source, form, out)
-    script = (
-        "import sys, pathlib; sys.path[:0] = sys.argv[4:]; from keras_cbp.deploy.export import "
-        "_convert; _convert(pathlib.Path(sys.argv[1]), sys.argv[2], pathlib.Path(sys.argv[3]))"
-    )
-    result = subprocess.run(
-        [sys.executable, "-c", script, source, form, out, *sys.path],
-        env=os.environ | {"KERAS_BACKEND": "tensorflow"}, capture_output=True, text=True,
-    )  # fmt: skip
-    if result.returncode:
-        reason = result.stderr.strip().rpartition("\n")[2]
-        raise InputError(f"The model could not be converted: {reason}")
-    return None
-
-
-def _convert(source: Path, form: str, out: Path) -> None:
-    model = stored.load(source)
-    # The ONNX converter refuses a model that has not been called.
-    model(np.zeros((1, *model.input.shape[1:]), model.input.dtype))
-    # The converters print, and Keras insists on their usual suffixes.
-    with contextlib.redirect_stdout(io.StringIO()), adapter().exportable_gelu():
-        written = out.with_name(out.name + SUFFIXES[form])
-        model.export(
-            str(written), format="tf_saved_model" if form == "saved_model" else form, verbose=False
-        )
-    written.replace(out)
-    if form == "onnx":
-        import onnx
-
-        try:
-            # The converter only logs an operation that it cannot translate.
-            onnx.checker.check_model(out)
-        except onnx.checker.ValidationError as error:
-            raise InputError(
-                f"This backbone does not convert to ONNX: {str(error)[:200]}"
-            ) from None

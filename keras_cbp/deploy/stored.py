@@ -1,4 +1,4 @@
-"""Opening a model, wherever it is: in a run folder, in a saved method, or in memory."""
+"""Opening a model, wherever it is: in a run folder, a saved method, an export, or memory."""
 
 import os
 import zipfile
@@ -22,6 +22,7 @@ class Stored:
     description: dict[str, Any]
     load: Callable[[], Any]
     run: Path | None = None
+    exported: Path | None = None  # Such a file runs in its own runtime, and is not loaded.
 
     @property
     def classes(self) -> Classes:
@@ -38,7 +39,9 @@ def open_model(model: Any, generator: bool | None = None) -> Stored:
     """`generator` says which kind of model is wanted, if that matters."""
     if not isinstance(model, Location):
         found = _of_method(model)
-    elif (path := Path(model).expanduser()).suffix == ".keras" and path.is_file():
+    elif (path := Path(model).expanduser()).exists() and _is_export(path):
+        found = _of_export(path)
+    elif path.suffix == ".keras" and path.is_file():
         found = _of_method(_saved_method(path))
     else:
         found = Stored(describe(path), lambda: load(path / "model.keras"), path)
@@ -69,6 +72,23 @@ def _no_run(path: Path) -> InputError:
         f"{path} is not a run folder. Give the folder that fit wrote, which holds model.keras "
         "and model.json."
     )
+
+
+def _is_export(path: Path) -> bool:
+    if path.is_dir():
+        return (path / "saved_model.pb").exists()
+    return path.suffix in (".tflite", ".onnx") or Path(f"{path}.json").exists()
+
+
+def _of_export(path: Path) -> Stored:
+    beside = Path(f"{path.absolute()}.json")
+    if not beside.exists():
+        raise InputError(f"{beside} is missing. It holds the classes; copy it with the model.")
+    description = storage.read_versioned(beside)
+    by_name = {".keras": "keras", ".onnx": "onnx"}.get(path.suffix, "litert")
+    description.setdefault("format", "saved_model" if path.is_dir() else by_name)
+    run = path.resolve().parent / description["run"] if "run" in description else None
+    return Stored(description, lambda: load(path), run if run and run.is_dir() else None, path)
 
 
 def _saved_method(path: Path) -> Any:

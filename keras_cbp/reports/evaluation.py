@@ -32,7 +32,7 @@ def evaluate(
     Scoring a run on its own `audit.csv` also puts the result in its report.
 
     Args:
-        model: A run folder, a fitted method such as `CBPUDA`, or the `.keras` file of one.
+        model: A run folder, an export, a fitted method such as `CBPUDA`, or its `.keras` file.
         labelled: Labelled images, in any form that `pair` takes as a source.
         against: Another model to compare to, in place of the run's source-only baseline.
         accuracy: The percentage for which the report gives the threshold of confidence.
@@ -68,7 +68,7 @@ def evaluate(
         ours = np.array([stored.classes.index(name) for name in other.classes.names])
         result.other = Guesses(ours[theirs.classes], theirs.confidence)
         result.titles = "This model", "The other's"
-    elif stored.run and _is_audit_of(stored.run, labelled):
+    elif stored.run and not stored.exported and _is_audit_of(stored.run, labelled):
         from keras_cbp.reports import report
 
         report.replace_evidence(stored.run / "report.html", result, accuracy)
@@ -109,6 +109,8 @@ def _classify(
 ) -> tuple[dict[str, int], list[Guesses]]:
     """The row of each image that may be scored, and the guesses of the model and its baseline."""
     seen = evidence.trained_on(model.run, model.frame) if model.run else set()
+    if model.exported and not model.run:
+        progress.say("Its run was not found, so make sure that it was not trained on these images.")
     classifier = Classifier(model, precision, with_baseline, seen)
     names, parts = [], []
     for batch, outputs in classifier.stream(items):

@@ -1,5 +1,6 @@
 """Whichever backend trained a model, each export runs without the package and agrees with it."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -9,7 +10,9 @@ import numpy as np
 import pytest
 from helpers import ROOT, invoke, rows, run, solve
 
+import keras_cbp
 from keras_cbp import InputError
+from keras_cbp.deploy import converting
 
 FORMS = {"keras": "m.keras", "saved_model": "saved", "onnx": "m.onnx", "litert": "m.tflite"}
 
@@ -98,3 +101,41 @@ def test_a_model_cut_short_is_not_exported(finished, tmp_path):
     with pytest.raises(InputError, match="damaged or cut short"):
         invoke("export", model.parent, "--format", "keras", "--out", tmp_path / "m.keras")
     assert not list(tmp_path.glob("*m.keras*"))
+
+
+@pytest.fixture(scope="module")
+def wide(photos, tmp_path_factory):
+    """With enough weights for their type to decide the file's size."""
+    return run(photos, tmp_path_factory.mktemp("wide"), {"backbone.filters": 32, "train.steps": 80})
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("form", ["litert", "onnx"])
+def test_quantised_files_are_smaller_and_predict_alike(wide, photos, tmp_path, form):
+    expected = keras_cbp.predict(wide, photos / "field", verbose=False)
+    weights = keras.saving.load_model(wide / "model.keras").count_params()
+    for quantize, size in (("float16", 2), ("int8", 1)):
+        out = tmp_path / f"{quantize}{FORMS[form]}"
+        said = invoke("export", wide, "--format", form, "--quantize", quantize, "--out", out)
+        assert "ms an image on one thread" in said and "100.0% of 20 samples" in said
+        assert size < out.stat().st_size / weights < size + 0.7
+        found = keras_cbp.predict(out, photos / "field", verbose=False)
+        assert found.labels == expected.labels
+        assert np.abs(found.confidence - expected.confidence).mean() < 0.02
+    assert json.loads(out.with_name(f"{out.name}.json").read_text())["flags"]["unsure_below"] < 1
+    assert keras_cbp.evaluate(out, photos / "field", against=wide, verbose=False).images == 20
+    with pytest.raises(InputError, match="trained on"):
+        keras_cbp.evaluate(out, photos / "lab", verbose=False)
+
+
+@pytest.mark.once
+def test_a_file_that_disagrees_is_refused(wide, finished, tmp_path, monkeypatch):
+    convert, other = converting.convert, keras.saving.load_model(finished / "model.keras")
+    other.set_weights([values * (values.ndim != 4) for values in other.get_weights()])
+    other.save(tmp_path / "other.keras")
+    monkeypatch.setattr(
+        converting, "convert", lambda _, *more: convert(tmp_path / "other.keras", *more)
+    )
+    with pytest.raises(InputError, match="not kept. Try it without --quantize"):
+        keras_cbp.export(wide, "litert", tmp_path / "m.tflite", quantize="float16")
+    assert [file.name for file in tmp_path.iterdir()] == ["other.keras"]
