@@ -1,9 +1,20 @@
-"""Which images to label next."""
+"""Which images to label next, by uncertainty herding (Bae, Sutherland and Oliveira, 2025).
+
+Each choice is the image that best stands for doubtful images that no earlier label stands for.
+"""
 
 import numpy as np
 
-from keras_cbp.solvers.problem import UNKNOWN
-from keras_cbp.solvers.vectors import sample, unit
+from keras_cbp.data.answers import UNKNOWN
+from keras_cbp.solvers.head import unfamiliar_below
+from keras_cbp.solvers.vectors import centred, in_chunks, sample, unit
+
+_CANDIDATES = 1500
+REACH = 0.5  # So much less cosine makes one image stand for another 1 / e as well.
+# Even a sure prediction may be of a class that nobody has named yet.
+LEAST_DOUBT = 0.01
+# Unfamiliar images are worth a label or two, but are mostly junk.
+UNFAMILIAR_DOUBT = 0.1
 
 
 def choose(
@@ -19,19 +30,43 @@ def choose(
     """
     labelled = np.zeros(len(features), bool) if labels is None else labels != UNKNOWN
     free = np.flatnonzero(~labelled if excluded is None else ~labelled & ~excluded)
-    free = free[sample(len(free), max(2000, count))]
     if not len(free):
         return free
-    centre = unit(features[free]).mean(axis=0)
-    points, done = unit(unit(features[free]) - centre), unit(unit(features[labelled]) - centre)
-    kernel = np.exp(2 * (points @ points.T - 1))
-    covered = np.exp(2 * (points @ done.T - 1)).max(axis=1, initial=0)
-    top = np.sort(probabilities[free], axis=1)
-    doubt = (1 - top[:, -1] + top[:, -2]) ** 2 if len(done) else np.ones(len(free), "float32")
+    doubts = _doubts(probabilities, labelled.any())[free]
+    kept, doubts = _by_priority(doubts, max(_CANDIDATES, count))
+    candidates = free[kept]
+    centre = unit(features[sample(len(features), _CANDIDATES)]).mean(axis=0)
+    points, done = centred(features[candidates], centre), centred(features[labelled], centre)
+    likeness = _likeness(points, points)
+    covered = _likeness(points, done).max(axis=1, initial=0)
     chosen: list[int] = []
-    for _ in range(min(count, len(free))):
-        gains = np.maximum(kernel - covered, 0) @ doubt
+    for _ in range(min(count, len(candidates))):
+        gains = np.maximum(likeness, covered) @ doubts
         gains[chosen] = -1
         chosen.append(int(gains.argmax()))
-        covered = np.maximum(covered, kernel[chosen[-1]])
-    return free[chosen]
+        covered = np.maximum(covered, likeness[chosen[-1]])
+    return candidates[chosen]
+
+
+def _doubts(probabilities: np.ndarray, has_labels: bool) -> np.ndarray:
+    """Before any label the model's sureness means little, and the choice only covers the target."""
+
+    def doubts(rows: np.ndarray) -> np.ndarray:
+        second, top = np.partition(np.pad(rows, ((0, 0), (1, 0))), -2, axis=1)[:, -2:].T
+        doubt = (1 - top + second) ** 2 + LEAST_DOUBT if has_labels else 1.0
+        return np.where(top < unfamiliar_below(rows.shape[1]), UNFAMILIAR_DOUBT, doubt)
+
+    return in_chunks(doubts, probabilities).astype("float32")
+
+
+def _by_priority(weights: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
+    """A sample that favours the heavy, with weights that keep every sum's expectation."""
+    if len(weights) <= most:
+        return np.arange(len(weights)), weights
+    priorities = weights / (1 - np.random.default_rng(0).random(len(weights), "float32"))
+    order = np.argsort(-priorities, kind="stable")
+    return order[:most], np.maximum(weights[order[:most]], priorities[order[most]])
+
+
+def _likeness(points: np.ndarray, others: np.ndarray) -> np.ndarray:
+    return np.exp((points @ others.T - 1) / REACH)

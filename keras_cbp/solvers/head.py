@@ -6,7 +6,8 @@ import numpy as np
 from scipy.special import softmax
 
 from keras_cbp.solvers.outliers import Familiarity
-from keras_cbp.solvers.vectors import in_chunks, unit
+from keras_cbp.solvers.probe import Linear
+from keras_cbp.solvers.vectors import centred, in_chunks
 
 # What is left of an unfamiliar image's lead over even odds: enough to keep the classes' order.
 FLATTENING = 0.002
@@ -27,16 +28,23 @@ def flattened(probabilities: np.ndarray, familiar: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Head:
-    """A linear classifier on centred unit features, whose probabilities are calibrated."""
+    """A linear classifier of centred unit features, with its tests for unfamiliar images.
+
+    Attributes:
+        centre: (D,) what is taken from the unit features.
+        logits: To the K classes.
+        familiarity: Passes the images that are like some known one.
+        rejection: To one logit for "none of these". An image is unfamiliar if that is the greatest.
+    """
 
     centre: np.ndarray
-    kernel: np.ndarray
-    bias: np.ndarray
+    logits: Linear
     familiarity: Familiarity | None = None
+    rejection: Linear | None = None
 
     @property
     def unfamiliar_below(self) -> float:
-        return unfamiliar_below(len(self.bias))
+        return unfamiliar_below(len(self.logits.bias))
 
     @property
     def unsure_below(self) -> float:
@@ -44,13 +52,19 @@ class Head:
 
     def embed(self, features: np.ndarray) -> np.ndarray:
         """The features as the classifier sees them."""
-        return unit(unit(features) - self.centre)
+        return centred(features, self.centre)
 
     def probabilities(self, features: np.ndarray) -> np.ndarray:
         return in_chunks(self._probabilities, features)
 
+    def predicted(self, features: np.ndarray) -> np.ndarray:
+        return in_chunks(lambda rows: self.logits(self.embed(rows)).argmax(axis=1), features)
+
     def _probabilities(self, features: np.ndarray) -> np.ndarray:
-        probabilities = softmax(self.embed(features) @ self.kernel + self.bias, axis=1)
-        if self.familiarity is None:
-            return probabilities
-        return flattened(probabilities, self.familiarity.passes(features))
+        points = self.embed(features)
+        logits, familiar = self.logits(points), np.ones(len(points), bool)
+        if self.familiarity is not None:
+            familiar &= self.familiarity.passes(features)
+        if self.rejection is not None:
+            familiar &= logits.max(axis=1) >= self.rejection(points)[:, 0]
+        return flattened(softmax(logits, axis=1), familiar)

@@ -3,6 +3,18 @@
 import re
 from collections.abc import Mapping, Sequence
 
+import numpy as np
+from scipy import sparse
+from scipy.optimize import linear_sum_assignment
+from scipy.sparse.csgraph import connected_components
+
+from keras_cbp.solvers.vectors import one_hot
+
+# About the factor from cosines to logits that SigLIP and CLIP learned.
+SCALE = 100.0
+# A name keeps its class unless another fits better by this share of a typical fit.
+_BENEFIT_OF_DOUBT = 0.2
+
 
 def texts(classes: Sequence[str], describe: str | Mapping[str, str] | None = None) -> list[str]:
     """One text to embed for each class.
@@ -19,3 +31,17 @@ def texts(classes: Sequence[str], describe: str | Mapping[str, str] | None = Non
     return [
         f"this is a photo of {described(name).strip().rstrip('.')}.".lower() for name in classes
     ]
+
+
+def checked(names: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The names' embeddings as far as the source bears them out, and which it does.
+
+    Names are matched one to one to the source's classes, which lie at `offsets`. Those that
+    change places all become their mean: it tells their group from the rest, and no more.
+    """
+    fits = offsets @ names.T
+    bonus = _BENEFIT_OF_DOUBT * fits[linear_sum_assignment(fits, maximize=True)].mean()
+    own, matched = linear_sum_assignment(fits + bonus * np.eye(len(fits)), maximize=True)
+    _, groups = connected_components(sparse.coo_array((np.ones(len(own)), (own, matched))))
+    members = one_hot(groups, groups.max() + 1)
+    return ((members / members.sum(axis=0)).T @ names)[groups], own == matched

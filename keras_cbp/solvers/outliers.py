@@ -1,28 +1,86 @@
-"""Which images are unlike anything known."""
+"""Which images are unlike anything known.
+
+Distances are one less the cosine. A shift moves every target image away from the source, so an
+image is judged by how much farther away it is than the target's others.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 from keras_cbp.solvers.vectors import in_chunks, sample, unit
+
+_ANCHORS = 96  # For each domain.
+_MEMBERS = 6  # The least mean size of a cluster.
+_MOST = 10_000
+# An outlier is beyond the median distance by so many deviations, and by the gap as well.
+DEVIATIONS = 6.0
+GAP = 0.15
+_PASSING = 0.99
 
 
 @dataclass(frozen=True)
 class Familiarity:
-    """An image passes if its cosine to some anchor reaches that anchor's threshold."""
+    """An image passes if its cosine to one of the unit `anchors` reaches `threshold`."""
 
     anchors: np.ndarray
-    thresholds: np.ndarray
+    threshold: float
 
     def passes(self, features: np.ndarray) -> np.ndarray:
-        return in_chunks(
-            lambda rows: (unit(rows) @ self.anchors.T - self.thresholds).max(axis=1) >= 0, features
-        )
+        return _closeness(features, self.anchors) >= self.threshold
+
+    def including(self, features: np.ndarray) -> "Familiarity":
+        """Passes these images too, and those like them."""
+        anchors = self.anchors
+        while len(features := features[_closeness(features, anchors) < self.threshold]):
+            anchors, features = np.vstack([anchors, unit(features[:1])]), features[1:]
+        return Familiarity(anchors, self.threshold)
 
 
-def familiarity(known: np.ndarray, target: np.ndarray) -> Familiarity:
-    anchors = unit(known[sample(len(known), 256)])
-    scores = in_chunks(lambda rows: (unit(rows) @ anchors.T).max(axis=1), target)
-    middle = np.median(scores)
-    threshold = middle - 5 * np.median(np.abs(scores - middle)) - 0.02
-    return Familiarity(anchors, np.full(len(anchors), threshold, "float32"))
+def familiarity(source: np.ndarray | None, target: np.ndarray) -> Familiarity:
+    """Anchors in the source, and in those parts of the target that are not far from it."""
+    points = unit(target[sample(len(target), _MOST)])
+    clusters, known = _clusters(points), points[:0]
+    if source is not None:
+        images = unit(source[sample(len(source), _MOST)])
+        known = unit(_sums(images, _clusters(images)))
+        distances = 1 - _closeness(points, known)
+        excess = distances - _limit(distances)
+        # One stray image of a far cluster, kept as an anchor, would vouch for all the others.
+        near = (excess <= 0) & (np.bincount(clusters, excess)[clusters] <= 0)
+        points, clusters = points[near], np.unique(clusters[near], return_inverse=True)[1]
+    if not len(points):
+        return Familiarity(known, -1.0)
+    sums = _sums(points, clusters)
+    anchors = np.vstack([unit(sums), known])
+    # New images had no part in their anchor, so each is measured without its own.
+    cosines = points @ anchors.T
+    cosines[np.arange(len(points)), clusters] = (points * unit(sums[clusters] - points)).sum(axis=1)
+    distances = 1 - cosines.max(axis=1)
+    limit = max(_limit(distances), float(np.quantile(distances, _PASSING)))
+    return Familiarity(anchors, 1 - limit)
+
+
+def _limit(distances: np.ndarray) -> float:
+    """The deviation is taken on the near side, where no outlier is."""
+    quartile, median = np.quantile(distances, [0.25, 0.5])
+    return float(median + max(DEVIATIONS * (median - quartile), GAP))
+
+
+def _closeness(features: np.ndarray, anchors: np.ndarray) -> np.ndarray:
+    return in_chunks(lambda rows: (unit(rows) @ anchors.T).max(axis=1), features)
+
+
+def _clusters(points: np.ndarray) -> np.ndarray:
+    """Each point's cluster, by a few rounds of spherical k-means. None is empty."""
+    centres = points[sample(len(points), int(np.clip(len(points) // _MEMBERS, 1, _ANCHORS)))]
+    for _ in range(5):
+        clusters = np.unique((points @ centres.T).argmax(axis=1), return_inverse=True)[1]
+        centres = unit(_sums(points, clusters))
+    return clusters
+
+
+def _sums(points: np.ndarray, clusters: np.ndarray) -> np.ndarray:
+    ones = np.ones(len(points), "float32")
+    return sparse.csr_array((ones, (clusters, np.arange(len(points))))) @ points

@@ -7,10 +7,6 @@ import numpy as np
 
 from keras_cbp.solvers.head import Head
 
-# Target labels that are no class.
-UNKNOWN = -1
-NONE_OF_THESE = -2
-
 
 @dataclass(frozen=True)
 class Problem:
@@ -22,6 +18,7 @@ class Problem:
         source: (N, D), or None to go by `names` and `labels`.
         source_labels: (N,) class indices.
         names: (K, D) text embeddings of the class names, in the features' space.
+            A row of zeros is a class without a name.
         shares: (K,) known shares of the classes in the target. Zero rules a class out.
         labels: (M,) a class index, `UNKNOWN` or `NONE_OF_THESE` for each target image.
         align: Whether to remove the shift between the domains.

@@ -1,13 +1,20 @@
-"""From a problem to its solution."""
+"""From a problem to its solution: the steps in order."""
 
 import numpy as np
-from scipy.special import softmax
 
-from keras_cbp.solvers import choosing, graph, outliers
+from keras_cbp.data.answers import NONE_OF_THESE, UNKNOWN
+from keras_cbp.errors import InputError
+from keras_cbp.solvers import calibration, choosing, graph, pool, with_labels
 from keras_cbp.solvers.head import NEVER, Head
-from keras_cbp.solvers.probe import logistic
-from keras_cbp.solvers.problem import UNKNOWN, Problem, Solution, Stage
-from keras_cbp.solvers.vectors import one_hot, unit
+from keras_cbp.solvers.probe import Linear
+from keras_cbp.solvers.problem import Problem, Solution, Stage
+from keras_cbp.solvers.source import Source
+from keras_cbp.solvers.vectors import sharpened
+
+# In the head a labelled image weighs this share of the target, and at least so many images.
+LABEL_SHARE, LABEL_IMAGES = 0.01, 3
+# Least squares puts a sure class about 1 above the rest.
+_TEMPERATURES = (0.025, 0.5)
 
 
 def solve(problem: Problem) -> Solution:
@@ -18,52 +25,114 @@ class Solver:
     """Does once what needs no target labels, so that each round of labelling is quick."""
 
     def __init__(self, problem: Problem) -> None:
+        if not len(problem.target):
+            raise InputError("The target has no images.")
         self.problem = problem
-        target = unit(problem.target)
-        self.centre = target.mean(axis=0)
-        self.points = unit(target - self.centre)
-        self.graph = graph.neighbours(self.points)
-        self.baseline = None
-        logits = np.zeros((len(target), problem.classes), "float32")
+        self.source = self.baseline = None
         if problem.source is not None and problem.source_labels is not None:
-            source, truth = unit(problem.source), one_hot(problem.source_labels, problem.classes)
-            weights = 1 / truth.sum(axis=0)[problem.source_labels]
-            centre = np.average(source, axis=0, weights=weights).astype("float32")
-            self.baseline = Head(centre, *logistic(unit(source - centre), truth, weights, 1e-3))
-            logits += self.points @ self.baseline.kernel + self.baseline.bias
-        if problem.names is not None:
-            logits += 50 * (target - self.centre / 2) @ unit(problem.names).T
-        self.prior = graph.spread(self.graph, softmax(logits, axis=1))
-        self.familiarity = outliers.familiarity(
-            target if problem.source is None else problem.source, target
-        )
+            self.source = Source(problem.source, problem.source_labels)
+            logits = self.source.probe.placed(self.source.present, problem.classes, NEVER)
+            self.baseline = Head(self.source.centre, logits)
+        elif problem.names is None and not (self._labels(None) >= 0).any():
+            raise InputError("Nothing tells the classes: give a source, their names, or labels.")
+        self._prepare(pool.indices(self._labels(None) != UNKNOWN))
 
     def solve(self, labels: np.ndarray | None = None, classes: int | None = None) -> Solution:
         """With `labels` in place of the problem's. Classes beyond its own come last."""
-        problem = self.problem
-        labels = problem.labels if labels is None else labels
-        labels = np.full(len(problem.target), UNKNOWN) if labels is None else labels.copy()
-        classes = classes or problem.classes
-        votes = 0.02 * np.pad(self.prior, ((0, 0), (0, classes - problem.classes)))
-        votes += graph.spread(self.graph, one_hot(labels, classes), 0.9)
-        ruled_out = np.zeros(classes, "float32")
-        if problem.shares is not None:
-            ruled_out[: problem.classes] = NEVER * (np.asarray(problem.shares) == 0)
-        guesses = np.where(labels >= 0, labels, (votes + ruled_out).argmax(axis=1))
-        kernel, bias = logistic(self.points, one_hot(guesses, classes), 1 + 9 * (labels >= 0), 1e-4)
-        head = Head(self.centre, kernel, bias + ruled_out, self.familiarity)
-        probabilities = head.probabilities(problem.target)
-        stage = Stage(
-            "head",
-            {"confidence": float(probabilities.max(axis=1).mean())},
-            probabilities.argmax(axis=1),
+        labels = self._labels(labels)
+        if not np.array_equal(
+            chosen := pool.indices(labels != UNKNOWN), np.sort(self.pool.indices)
+        ):
+            self._prepare(chosen)
+        classes = classes or self.problem.classes
+        head = self._head(labels[self.pool.indices], classes)
+        probabilities = head.probabilities(self.problem.target)
+        top = probabilities.max(axis=1)
+        familiar = top >= head.unfamiliar_below
+        facts = self.pool.facts | {
+            "share_unfamiliar": float(1 - familiar.mean()),
+            "share_unsure": float(np.mean(familiar & (top < head.unsure_below))),
+        }
+        history = _stages(self._predicted | {"head": probabilities.argmax(axis=1)})
+        baseline = self.baseline and Head(
+            self.baseline.centre,
+            self.baseline.logits.placed(np.arange(self.problem.classes), classes, NEVER),
         )
-        return Solution(head, self.baseline, probabilities, labels, [stage], {})
+        return Solution(head, baseline, probabilities, labels, history, facts)
 
     def choose(
         self, solution: Solution, count: int, excluded: np.ndarray | None = None
     ) -> np.ndarray:
         """The next images to label, best first: none with a label, or in the mask `excluded`."""
+        excluded = np.zeros(len(solution.labels), bool) if excluded is None else excluded
+        # A label outside the pool would have to be prepared for anew.
+        outside = np.ones_like(excluded)
+        outside[self.pool.indices] = False
+        if np.sum(~(outside | excluded) & (solution.labels == UNKNOWN)) >= count:
+            excluded = excluded | outside
         return choosing.choose(
             self.problem.target, solution.probabilities, count, solution.labels, excluded
         )
+
+    def _labels(self, labels: np.ndarray | None) -> np.ndarray:
+        labels = self.problem.labels if labels is None else labels
+        return np.full(len(self.problem.target), UNKNOWN) if labels is None else np.array(labels)
+
+    def _prepare(self, chosen: np.ndarray) -> None:
+        self.pool, target = pool.Pool(self.problem, self.source, chosen), self.problem.target
+        self._predicted = {}
+        if self.baseline:
+            self._predicted["source only"] = self.baseline.predicted(target)
+        for number, classes in enumerate(self.pool.rounds, 1):
+            self._predicted[f"round {number}"] = self.pool.predicted(classes, target)
+
+    def _head(self, labels: np.ndarray, classes: int) -> Head:
+        """Least squares on the votes, so that new images need no graph. `labels` are the pool's."""
+        rows, familiarity = self.pool, self.pool.familiarity
+        weights = rows.weights.copy()
+        if familiarity is not None:
+            # A label vouches for an unfamiliar image, and for those like it.
+            strange = weights == 0
+            familiarity = familiarity.including(rows.features[strange & (labels >= 0)])
+            weights[strange] = familiarity.passes(rows.features[strange])
+            labels = np.where(weights > 0, labels, UNKNOWN)
+        labelled = labels != UNKNOWN
+        weights[labelled] = max(LABEL_SHARE * len(labels), LABEL_IMAGES)
+
+        # "None of these" is learned as one more class, whose column sorts first.
+        columns = np.union1d(rows.possible, labels[labelled])
+        own, votes = with_labels.corrected(rows, labels, columns)
+        targets = sharpened(votes)
+        linear = rows.fit(targets, weights, columns)
+
+        scores = linear(rows.points)
+        best = scores.argmax(axis=1)
+        first = int(columns[0] == NONE_OF_THESE)
+        counted = (weights > 0) & (best >= first)
+        # Labelled images are right by construction, and say nothing of new ones.
+        counted = counted & ~labelled if (counted & ~labelled).any() else weights > 0
+        accuracy = calibration.expected_accuracy(
+            own[np.arange(len(best)), best][counted],
+            graph.agreement(rows.neighbours, best)[counted],
+            labelled.sum() / len(columns),
+        )
+        # New images score lower than those fitted to, and one temperature must serve both.
+        scores -= (rows.leverages / (1 - rows.leverages) / 2)[:, None] * (targets - scores)
+        temperature = calibration.temperature(scores[counted, first:], accuracy, _TEMPERATURES)
+        kernel, bias = linear.kernel / temperature, linear.bias / temperature
+        logits = Linear(kernel[:, first:], bias[first:]).placed(columns[first:], classes, NEVER)
+        rejection = Linear(kernel[:, :1], bias[:1]) if first else None
+        return Head(rows.centre, logits, familiarity, rejection)
+
+
+def _stages(predicted: dict[str, np.ndarray]) -> list[Stage]:
+    stages: list[Stage] = []
+    for name, classes in predicted.items():
+        shares = np.bincount(classes) / len(classes)
+        scalars = {
+            "share_changed": float(np.mean(classes != stages[-1].predicted)) if stages else 0.0,
+            "share_changed_since_start": float(np.mean(classes != next(iter(predicted.values())))),
+            "effective_classes": float(1 / np.square(shares).sum()),
+        }
+        stages.append(Stage(name, scalars, classes))
+    return stages
