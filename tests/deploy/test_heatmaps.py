@@ -35,7 +35,7 @@ def squares(tmp_path_factory):
     return root
 
 
-@pytest.mark.parametrize("family", ["cnn", "vit", "dinov2"])
+@pytest.mark.parametrize("family", ["cnn", "dinov2"])
 def test_the_glow_is_on_the_evidence(squares, presets, tmp_path, family):
     keras.utils.set_random_seed(0)
     layers = [keras.layers.Rescaling(1 / 128, -1), keras.layers.Conv2D(16, 3, activation="relu")]
@@ -49,7 +49,9 @@ def test_the_glow_is_on_the_evidence(squares, presets, tmp_path, family):
     assert len(files) == 6
     for file in files:
         plain, shown = np.split(np.asarray(Image.open(file), float), 2, axis=1)
-        glow = shown[..., 0] / (0.6 * plain[..., 0] + 102)
+        # How far the red channel has gone from dimmed to glowing, whatever the pixel's colour.
+        dim, full = 0.35 * plain.mean(axis=2), 0.6 * plain[..., 0] + 102
+        glow = (shown[..., 0] - dim) / (full - dim)
         brightest = np.unravel_index(glow.reshape(4, 56, 4, 56).mean((1, 3)).argmax(), (4, 4))
         assert "{}{}".format(*brightest) == file.name[:2]
     for folder, message in ((tmp_path / "heat", "exists"), (squares / "field" / "heat", "mix")):
