@@ -77,6 +77,10 @@ def evaluation(result: "Evaluation", accuracy: float, run: Path) -> None:
             f'  keras-cbp shrink "{run}" --out small\n'
             f'  keras-cbp export "{run}" --format onnx --out model.onnx'
         )
+    elif (run / "audit.csv").exists():
+        say(
+            f'Next:  keras-cbp export "{run}" --format litert --quantize float16 --out model.tflite'
+        )
 
 
 def _flagged(unsure: int, unfamiliar: int, images: int) -> None:

@@ -19,6 +19,7 @@ _CHOICES = "Choose another folder with --out, or replace this run with --overwri
 # A change of these settings is no other run: the first is only a message, and labels are added.
 _FREE_KEYS = ("data_help", "labels", "new_classes")
 _FIXED = {
+    "teacher": "The teacher has",
     "data": "The data have",
     "weights": "The backbone's weights have",
     "code": "The method's code has",
@@ -38,6 +39,7 @@ class Inputs:
     data: str
     weights: str = ""
     labels: str = ""  # The target's, to learn from.
+    teacher: str = ""
     # These two change the outputs, and nothing that is learned.
     scoring: str = ""
     names: str = ""

@@ -23,7 +23,7 @@ def locked(path: Path) -> Iterator[None]:
         storage.partial_path(path / "probe").touch()
     except filelock.Timeout:
         raise InputError(
-            f"Another process is using {path}. Wait, or choose another --out."
+            f"Another process, a fit or a labelling page, is using {path}. Let it finish first."
         ) from None
     except OSError as error:
         raise InputError(

@@ -196,3 +196,10 @@ def test_tfds_names_through_a_real_builder(tmp_path, monkeypatch):
         source("tfds:tiny_table")
     with pytest.raises(InputError, match="could not provide 'no_such_set'"):
         source("tfds:no_such_set:train")
+
+
+def test_typed_answers_are_not_corrected_by_folders(tmp_path):
+    _, classes = source(write_classes(tmp_path, ["1", "3", "7"], 2))
+    (tmp_path / "answers.csv").write_text("path,label\n1/0_0.png,7\n3/0_1.png,3\n")
+    listing = domains.list_images(str(tmp_path / "answers.csv"), "labels", classes)
+    assert list(listing.labels.values()) == ["7", "3"]

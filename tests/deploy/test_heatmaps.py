@@ -52,8 +52,10 @@ def test_the_glow_is_on_the_evidence(squares, presets, tmp_path, family):
         # How far the red channel has gone from dimmed to glowing, whatever the pixel's colour.
         dim, full = 0.35 * plain.mean(axis=2), 0.6 * plain[..., 0] + 102
         glow = (shown[..., 0] - dim) / (full - dim)
-        brightest = np.unravel_index(glow.reshape(4, 56, 4, 56).mean((1, 3)).argmax(), (4, 4))
-        assert "{}{}".format(*brightest) == file.name[:2]
+        cells, own = glow.reshape(4, 56, 4, 56).mean((1, 3)), tuple(map(int, file.name[:2]))
+        # A cover is larger than the square, so the glow spreads to the cells that touch it.
+        apart = np.abs(np.indices((4, 4)).T - own).max(axis=2).T > 1
+        assert cells[own] > 0.5 and cells[own] > 2 * cells[apart].max()
     for folder, message in ((tmp_path / "heat", "exists"), (squares / "field" / "heat", "mix")):
         with pytest.raises(InputError, match=message):
             keras_cbp.predict(run, squares / "field", heatmaps=folder)

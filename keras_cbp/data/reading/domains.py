@@ -20,6 +20,7 @@ from keras_cbp.settings.augmentation import Frame
 
 _LISTS = (".txt", ".csv", ".tsv", ".list", ".lst")
 _SHOWN = 5
+_TYPED = ("labels", "labelled set")  # The roles of tables that users fill in.
 
 
 @dataclass
@@ -71,12 +72,8 @@ def list_images(spec: str, role: str, known: Classes | None = None) -> Listing:
         listing = Listing(spec, {spec: None})
     elif path.suffix.lower() in _LISTS:
         labels = _without_placeholders(label_files.read_labels(path), known)
-        numbers_are_classes = known and all(known.index(n) >= 0 for n in set(labels.values()) if n)
-        named = label_files.names_from_paths(labels)
-        folders_are_classes = known and any(known.index(n) >= 0 for n in set(named.values()))
-        listing = Listing(
-            spec, labels if numbers_are_classes and not folders_are_classes else named
-        )
+        is_typed = role in _TYPED and path.suffix.lower() == ".csv"
+        listing = Listing(spec, _numbers_or_folders(labels, known, is_typed))
     else:
         raise InputError(
             f"The {role} '{spec}' is not a folder, an image, a .txt list, a .csv or an .npz file. "
@@ -85,6 +82,21 @@ def list_images(spec: str, role: str, known: Classes | None = None) -> Listing:
     if not listing.labels:
         raise InputError(f"The {role} '{spec}' holds no images.")
     return listing
+
+
+def _numbers_or_folders(
+    labels: folders.Labelled, known: Classes | None, is_typed: bool
+) -> folders.Labelled:
+    """Where each label number has a folder of its own, whichever of the two names the classes."""
+    named = label_files.names_from_paths(labels)
+    if not known:
+        return named
+    are_classes = [known.index(name) >= 0 for name in set(labels.values()) if name]
+    folders_are_classes = any(known.index(name) >= 0 for name in set(named.values()))
+    if is_typed:
+        # What a user answered must not be corrected by the folder that the image lies in.
+        return named if folders_are_classes and not any(are_classes) else labels
+    return labels if all(are_classes) and not folders_are_classes else named
 
 
 def _without_placeholders(labels: folders.Labelled, known: Classes | None) -> folders.Labelled:
