@@ -8,7 +8,7 @@ from urllib.request import Request, urlopen
 
 import numpy as np
 import pytest
-from helpers import command, invoke, metrics, rows, run, stripes, write_labels
+from helpers import ROOT, command, invoke, metrics, rows, run, stripes, write_labels
 from PIL import Image
 
 import keras_cbp
@@ -171,3 +171,13 @@ def test_what_would_stop_the_update_is_refused_at_once(fit_field, photos, open_p
         described = {"task": task, "classes": [], "noise_width": 1, "format_version": 2}
         (out / "model.json").write_text(json.dumps(described))
         refused(f"task {task}")
+
+
+def test_a_run_of_release_0_1_is_labelled_by_its_trained_features(open_page, tmp_path):
+    files = ROOT / "tests" / "releases" / "files" / "release_0_1"
+    shutil.copy(files / "images.npz", tmp_path)
+    out = shutil.copytree(files / "finished", tmp_path / "finished")
+    record = (out / "run.json").read_text()
+    (out / "run.json").write_text(record.replace("HERE", tmp_path.as_posix()))
+    page = open_page(out)
+    assert page.answer(names(page)[0]).status_code == 200 and len(rows(out / "answers.csv")) == 1
