@@ -70,7 +70,7 @@ def _require_unchanged(
     from keras_cbp.backbones import presets
 
     anew = f"Fit it anew with --overwrite, which keeps {contents.ANSWERS} and the audit."
-    if job._inputs(data).data != record["data"]:
+    if job.inputs_of(data).data != record["data"]:
         raise InputError(f"Images have changed, come or gone since {run} was made. {anew}")
     if "weights" in record and record["weights"] != presets.weights_stamp(recipe.backbone):
         raise InputError(f"The backbone's weights have changed since {run} was made. {anew}")

@@ -74,7 +74,7 @@ class _Text:
     def _replace(self, line: int, changes: dict[int, str], keep_bare: bool = True) -> None:
         cells, height = self._record(line, self._separator)
         cells += [""] * (max(changes) + 1 - len(cells))
-        row = [tables._protect(changes[at]) if at in changes else c for at, c in enumerate(cells)]
+        row = [tables.protect(changes[at]) if at in changes else c for at, c in enumerate(cells)]
         text = io.StringIO()
         if keep_bare or sum(map(bool, row)) > 1:
             csv.writer(text, delimiter=self._separator, lineterminator=self._ending).writerow(row)

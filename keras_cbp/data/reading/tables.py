@@ -69,11 +69,11 @@ def write_rows(path: Path, header: Sequence[str], rows: Iterable[Sequence[object
         partial.open("w", newline="", encoding="utf-8", errors="backslashreplace") as file,
     ):
         writer = csv.writer(file)
-        writer.writerow(map(_protect, header))
-        writer.writerows(map(_protect, row) for row in rows)
+        writer.writerow(map(protect, header))
+        writer.writerows(map(protect, row) for row in rows)
 
 
-def _protect(cell: object) -> object:
+def protect(cell: object) -> object:
     if isinstance(cell, str) and cell.lstrip("' ").startswith(_FORMULA_STARTS):
         return f"'{cell}"
     return cell

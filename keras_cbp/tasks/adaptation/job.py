@@ -26,7 +26,7 @@ def fit(recipe: AdaptationRecipe, folder: RunFolder, shared: SweepState) -> Resu
 
     devices.announce()
     data = reading.load(recipe, listed)
-    inputs = replace(_inputs(data), weights=presets.weights_stamp(recipe.backbone))
+    inputs = replace(inputs_of(data), weights=presets.weights_stamp(recipe.backbone))
     _begin(folder, data, inputs)
     texts = None if recipe.trains else solved.name_embeddings(recipe, data)
     frozen = FrozenBackbone(recipe.backbone, data.frame) if recipe.backbone.frozen else None
@@ -47,7 +47,7 @@ def _is_changed(train: Train, key: str) -> bool:
     return getattr(train, key) != Train.model_fields[key].default
 
 
-def _inputs(data: reading.Data) -> Inputs:
+def inputs_of(data: reading.Data) -> Inputs:
     def labelled(domain: Any) -> str:
         return domain.fingerprint + cache.digest(domain.labels.tobytes()) if domain else ""
 
