@@ -11,7 +11,9 @@ from keras_cbp.data import cache
 from keras_cbp.errors import InputError
 from keras_cbp.settings.backbone import Backbone
 
-SUPPORTED = "DINOv2, SigLIP of a fixed resolution, ViT and ResNets from timm are supported."
+SUPPORTED = (
+    "DINOv2, SigLIP of a fixed resolution, ViT, and timm's ResNets and MobileNetV3 are supported."
+)
 
 # What keras-hub can convert. Others are refused before their weights are downloaded.
 _TRANSFORMERS = ("deit", "dinov2", "dinov2_with_registers", "dinov3_vit", "siglip", "swin", "vit")

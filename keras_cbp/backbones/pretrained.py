@@ -8,7 +8,7 @@ from typing import Any
 import keras
 from safetensors import SafetensorError
 
-from keras_cbp.backbones import initialisers, siglip
+from keras_cbp.backbones import initialisers, mobilenet, siglip
 from keras_cbp.backbones.presets import SUPPORTED, Preset
 from keras_cbp.errors import InputError
 from keras_cbp.settings.backbone import UNTRAINED_RESNETS, Backbone
@@ -26,8 +26,6 @@ class Network:
 
 
 def from_preset(settings: Backbone) -> Network:
-    import keras_hub
-
     size = settings.size
     if blocks := settings.untrained_resnet:
         return _normalised(_untrained_resnet(blocks, size), *_IMAGENET)
@@ -42,9 +40,18 @@ def from_preset(settings: Backbone) -> Network:
             f"The backbone '{preset.name}' cannot be loaded for images of {size} pixels: "
             f"{error}\n{SUPPORTED}"
         ) from error
+    return _with_statistics(model, preset)
+
+
+def _with_statistics(model: keras.Model, preset: Preset) -> Network:
+    timm = preset.config.get("pretrained_cfg", {})
+    if "mean" in timm and "std" in timm:
+        return _normalised(model, timm["mean"], timm["std"])
     config = preset.preprocessing()
     if "image_mean" in config and "image_std" in config:
         return _normalised(model, config["image_mean"], config["image_std"])
+    import keras_hub
+
     try:
         converter = keras_hub.layers.ImageConverter.from_preset(str(preset.folder))
     except (ValueError, FileNotFoundError):
@@ -57,10 +64,12 @@ def from_preset(settings: Backbone) -> Network:
 
 
 def _read(preset: Preset, size: int, pretrained: bool) -> keras.Model:
-    import keras_hub
-
     if preset.is_siglip:
         return siglip.image_encoder(preset, size, pretrained)
+    for family in filter(str(preset.config.get("architecture")).startswith, mobilenet.FAMILIES):
+        return mobilenet.network(family, preset.tensors(""), size, pretrained)
+    import keras_hub
+
     # Some of keras-hub's converters print a line for every layer.
     with contextlib.redirect_stdout(io.StringIO()):
         model = keras_hub.models.Backbone.from_preset(

@@ -10,6 +10,7 @@ from keras import layers, ops
 
 from keras_cbp.backbones import initialisers
 from keras_cbp.backends import adapter
+from keras_cbp.layers.fast_depthwise import FastDepthwiseConv2D
 from keras_cbp.layers.fused_normalisation import FusedBatchNormalization
 
 
@@ -26,16 +27,18 @@ def portable(model: keras.Model) -> keras.Model:
     """A float32 copy, without this package's layers."""
 
     def stock(layer: layers.Layer) -> type:
-        fused = isinstance(layer, FusedBatchNormalization)
-        return layers.BatchNormalization if fused else type(layer)
+        is_own = isinstance(layer, FusedBatchNormalization | FastDepthwiseConv2D)
+        return type(layer).__mro__[1] if is_own else type(layer)
 
     return _copy(model, "float32", stock)
 
 
 def for_training(model: keras.Model, policy: str) -> keras.Model:
-    """A copy in `policy`, whose maps are normalised by fused kernels."""
+    """A copy in `policy`, with the layers that train fastest."""
 
     def fused(layer: layers.Layer) -> type:
+        if FastDepthwiseConv2D.suits(layer):
+            return FastDepthwiseConv2D
         fusable = _normalises_maps(layer) and layer.scale and layer.center and not layer.renorm
         return FusedBatchNormalization if fusable else type(layer)
 

@@ -48,6 +48,9 @@ class Tensors:
     def __bool__(self) -> bool:
         return bool(self._entries)
 
+    def __contains__(self, name: str) -> bool:
+        return name in self._entries
+
     def __getitem__(self, name: str) -> np.ndarray:
         return self._entry(name).read()
 

@@ -16,6 +16,7 @@ STEPS_PER_CALL = 1
 
 # XLA fuses Keras's own batch normalisation.
 normalise_batch = None
+convolve_depthwise = None
 
 
 def vjp(function: Callable, inputs: list[Tensor]) -> tuple[list[Tensor], Callable, Any]:

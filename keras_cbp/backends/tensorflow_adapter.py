@@ -99,6 +99,36 @@ def normalise_batch(
     return outputs, mean, unbiased * (count - 1) / count
 
 
+def convolve_depthwise(
+    maps: Tensor, kernel: Tensor, strides: tuple[int, int], padding: str
+) -> Tensor:
+    """Channels last, with a 5 x 5 kernel. `padding` is "valid", or "same" without strides.
+
+    oneDNN's quick gradient is for kernels up to 3 wide, so the gradient is taken in two parts.
+    """
+    steps, padding = (1, *strides, 1), padding.upper()
+
+    @tf.custom_gradient
+    def convolve(maps: Tensor, kernel: Tensor) -> tuple[Tensor, Callable]:
+        def pullback(gradient: Tensor) -> tuple[Tensor, Tensor]:
+            margin = (2, 2) if padding == "SAME" else (0, 0)
+            padded = tf.pad(maps, ((0, 0), margin, margin, (0, 0)))
+            parts = [
+                tf.nn.depthwise_conv2d_backprop_filter(
+                    part, (5, width, *kernel.shape[2:]), gradient, steps, "VALID"
+                )
+                for part, width in ((padded[:, :, :-2], 3), (padded[:, :, 3:], 2))
+            ]
+            to_maps = tf.nn.depthwise_conv2d_backprop_input(
+                tf.shape(maps), kernel, gradient, steps, padding
+            )
+            return to_maps, tf.concat(parts, axis=1)
+
+        return tf.nn.depthwise_conv2d(maps, kernel, steps, padding), pullback
+
+    return convolve(maps, tf.convert_to_tensor(kernel))
+
+
 def gpu() -> str | None:
     """The name of the GPU in use."""
     for device in tf.config.list_physical_devices("GPU"):

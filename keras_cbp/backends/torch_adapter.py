@@ -14,6 +14,8 @@ from keras_cbp.backends import Tensor, hardware
 
 STEPS_PER_CALL = 1
 
+convolve_depthwise = None
+
 _next_seeds: WeakKeyDictionary[keras.Model, tuple[Any, int]] = WeakKeyDictionary()
 
 

@@ -41,6 +41,7 @@ class Backbone(Settings):
             common = [*_SMALL, "facebook/dinov2-small", "facebook/dinov2-base"]
             common += ["google/siglip2-base-patch16-224", "google/vit-base-patch16-224"]
             common += ["timm/resnet18.a1_in1k", "timm/resnet50.tv_in1k"]
+            common += ["timm/mobilenetv3_small_100.lamb_in1k"]
             raise ValueError(f"'backbone.name' cannot be '{name}'. {suggest(name, common)}")
         return name
 
@@ -105,9 +106,11 @@ class Backbone(Settings):
 
     @property
     def effective_precision(self) -> str:
-        """These two networks gain nothing from bfloat16."""
-        plain = self.name in ("small_cnn", "minmax_cnn") and self.precision == "auto"
-        return "float32" if plain else self.precision
+        """Two small networks gain nothing from bfloat16, and depthwise convolutions lose."""
+        config = Path(self.name, "config.json")
+        family = str(_keys_in(config).get("architecture")) if config.is_file() else self.name
+        plain = self.name in ("small_cnn", "minmax_cnn") or "mobilenet" in family.lower()
+        return "float32" if plain and self.precision == "auto" else self.precision
 
 
 def _keys_in(file: Path) -> dict[str, Any]:
