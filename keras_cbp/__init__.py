@@ -16,6 +16,7 @@ _HOMES = {
     "Method": "methods.adaptation.method",
     "load_model": "tasks.reopening",
     "run": "tasks.fitting",
+    "shrink": "tasks.student",
     "sweep": "tasks.sweeping",
     "predict": "deploy.predicting",
     "evaluate": "reports.evaluation",

@@ -42,6 +42,7 @@ from keras_cbp.methods.zero_shot.sae import SAE as _SAE
 from keras_cbp.reports.evaluation import evaluate as evaluate
 from keras_cbp.tasks.fitting import run as run
 from keras_cbp.tasks.reopening import load_model as load_model
+from keras_cbp.tasks.student import shrink as shrink
 from keras_cbp.tasks.sweeping import sweep as sweep
 
 class ATM(_ATM):
@@ -66,6 +67,8 @@ class ATM(_ATM):
         entropy_weight: Adds the mean entropy.
         consistency_weight: Adds the cross-entropy of an augmented view against the plain image's
             sharpened prediction, ramped up.
+        teacher_weight: Adds the cross-entropy against a recipe's `teacher`, and is then 1 by
+            default. In CBPUDA the teacher also picks the positive prototype.
         vote_weight: Adds the cross-entropy against the neighbour vote, ramped up. In CBPUDA the
             vote also picks the positive prototype.
         vote_memory: How many images of each domain the vote remembers.
@@ -85,7 +88,7 @@ class ATM(_ATM):
     Example:
         >>> model = keras_cbp.ATM(keras_cbp.load_backbone("small_cnn"), num_classes=10)
     """
-    def __init__(self, backbone: Model, num_classes: int, *, density_weight: float = 0.05, entropy_weighting: bool = False, weight: float = 1.0, hidden: int = 256, width: int = 256, dropout: float = 0.0, ramp: float = 10.0, mcc_weight: float = 0.0, mcc_temperature: float = 2.5, im_weight: float = 0.0, entropy_weight: float = 0.0, consistency_weight: float = 0.0, vote_weight: float = 0.0, vote_memory: int = 4096, target_shares: list[float] | None = None, terms_ramp: float = 0.0, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'sgd', learning_rate: float = 0.01, extractor_rate: float = 0.001, momentum: float = 0.9, weight_decay: float = 0.001, annealing: float = 10.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
+    def __init__(self, backbone: Model, num_classes: int, *, density_weight: float = 0.05, entropy_weighting: bool = False, weight: float = 1.0, hidden: int = 256, width: int = 256, dropout: float = 0.0, ramp: float = 10.0, mcc_weight: float = 0.0, mcc_temperature: float = 2.5, im_weight: float = 0.0, entropy_weight: float = 0.0, consistency_weight: float = 0.0, teacher_weight: float = 0.0, vote_weight: float = 0.0, vote_memory: int = 4096, target_shares: list[float] | None = None, terms_ramp: float = 0.0, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'sgd', learning_rate: float = 0.01, extractor_rate: float = 0.001, momentum: float = 0.9, weight_decay: float = 0.001, annealing: float = 10.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
 
 class BCDM(_BCDM):
     """MCD's game, with a discrepancy that is zero only when both heads are certain and agree.
@@ -108,6 +111,8 @@ class BCDM(_BCDM):
         entropy_weight: Adds the mean entropy.
         consistency_weight: Adds the cross-entropy of an augmented view against the plain image's
             sharpened prediction, ramped up.
+        teacher_weight: Adds the cross-entropy against a recipe's `teacher`, and is then 1 by
+            default. In CBPUDA the teacher also picks the positive prototype.
         vote_weight: Adds the cross-entropy against the neighbour vote, ramped up. In CBPUDA the
             vote also picks the positive prototype.
         vote_memory: How many images of each domain the vote remembers.
@@ -127,7 +132,7 @@ class BCDM(_BCDM):
     Example:
         >>> model = keras_cbp.BCDM(keras_cbp.load_backbone("small_cnn"), num_classes=10)
     """
-    def __init__(self, backbone: Model, num_classes: int, *, weight: float = 0.01, balance_weight: float = 0.01, repeats: int = 4, width: int = 256, dropout: float = 0.5, ramp: float = 0.0, mcc_weight: float = 0.0, mcc_temperature: float = 2.5, im_weight: float = 0.0, entropy_weight: float = 0.0, consistency_weight: float = 0.0, vote_weight: float = 0.0, vote_memory: int = 4096, target_shares: list[float] | None = None, terms_ramp: float = 0.0, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'sgd', learning_rate: float = 0.01, extractor_rate: float = 0.001, momentum: float = 0.9, weight_decay: float = 0.0005, annealing: float = 10.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
+    def __init__(self, backbone: Model, num_classes: int, *, weight: float = 0.01, balance_weight: float = 0.01, repeats: int = 4, width: int = 256, dropout: float = 0.5, ramp: float = 0.0, mcc_weight: float = 0.0, mcc_temperature: float = 2.5, im_weight: float = 0.0, entropy_weight: float = 0.0, consistency_weight: float = 0.0, teacher_weight: float = 0.0, vote_weight: float = 0.0, vote_memory: int = 4096, target_shares: list[float] | None = None, terms_ramp: float = 0.0, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'sgd', learning_rate: float = 0.01, extractor_rate: float = 0.001, momentum: float = 0.9, weight_decay: float = 0.0005, annealing: float = 10.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
 
 class CBPUDA(_CBPUDA):
     """Two projectors raise the contrastive discrepancy on the target; the extractor lowers it.
@@ -156,6 +161,8 @@ class CBPUDA(_CBPUDA):
         entropy_weight: Adds the mean entropy.
         consistency_weight: Adds the cross-entropy of an augmented view against the plain image's
             sharpened prediction, ramped up.
+        teacher_weight: Adds the cross-entropy against a recipe's `teacher`, and is then 1 by
+            default. In CBPUDA the teacher also picks the positive prototype.
         vote_weight: Adds the cross-entropy against the neighbour vote, ramped up. In CBPUDA the
             vote also picks the positive prototype.
         vote_memory: How many images of each domain the vote remembers.
@@ -176,7 +183,7 @@ class CBPUDA(_CBPUDA):
         >>> backbone = keras_cbp.load_backbone("small_cnn")
         >>> model = keras_cbp.CBPUDA(backbone, num_classes=10, temperature=0.25)
     """
-    def __init__(self, backbone: Model, num_classes: int, *, weight: float = 0.3, head_weight: float = 0.1, temperature: float = 0.25, logit_temperature: float = 0.1, width: int = 256, negatives: int = 256, loss: Literal['full', 'gamma', 'phi'] = 'full', gradient_scaling: bool = True, epsilon: float = 0.1, scale: float = 0.001, simultaneous: bool = False, ramp: float = 3.0, mcc_weight: float = 0.0, mcc_temperature: float = 2.5, im_weight: float = 0.0, entropy_weight: float = 0.0, consistency_weight: float = 0.0, vote_weight: float = 0.0, vote_memory: int = 4096, target_shares: list[float] | None = None, terms_ramp: float = 0.0, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'sgd', learning_rate: float = 0.005, extractor_rate: float = 0.001, momentum: float = 0.9, weight_decay: float = 0.001, annealing: float = 10.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
+    def __init__(self, backbone: Model, num_classes: int, *, weight: float = 0.3, head_weight: float = 0.1, temperature: float = 0.25, logit_temperature: float = 0.1, width: int = 256, negatives: int = 256, loss: Literal['full', 'gamma', 'phi'] = 'full', gradient_scaling: bool = True, epsilon: float = 0.1, scale: float = 0.001, simultaneous: bool = False, ramp: float = 3.0, mcc_weight: float = 0.0, mcc_temperature: float = 2.5, im_weight: float = 0.0, entropy_weight: float = 0.0, consistency_weight: float = 0.0, teacher_weight: float = 0.0, vote_weight: float = 0.0, vote_memory: int = 4096, target_shares: list[float] | None = None, terms_ramp: float = 0.0, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'sgd', learning_rate: float = 0.005, extractor_rate: float = 0.001, momentum: float = 0.9, weight_decay: float = 0.001, annealing: float = 10.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
 
 class CDAN(_CDAN):
     """DANN whose discriminator reads the outer product of embedding and prediction.
@@ -199,6 +206,8 @@ class CDAN(_CDAN):
         entropy_weight: Adds the mean entropy.
         consistency_weight: Adds the cross-entropy of an augmented view against the plain image's
             sharpened prediction, ramped up.
+        teacher_weight: Adds the cross-entropy against a recipe's `teacher`, and is then 1 by
+            default. In CBPUDA the teacher also picks the positive prototype.
         vote_weight: Adds the cross-entropy against the neighbour vote, ramped up. In CBPUDA the
             vote also picks the positive prototype.
         vote_memory: How many images of each domain the vote remembers.
@@ -218,7 +227,7 @@ class CDAN(_CDAN):
     Example:
         >>> model = keras_cbp.CDAN(keras_cbp.load_backbone("small_cnn"), num_classes=10)
     """
-    def __init__(self, backbone: Model, num_classes: int, *, entropy_weighting: bool = True, weight: float = 1.0, hidden: int = 256, width: int = 256, dropout: float = 0.0, ramp: float = 10.0, mcc_weight: float = 0.0, mcc_temperature: float = 2.5, im_weight: float = 0.0, entropy_weight: float = 0.0, consistency_weight: float = 0.0, vote_weight: float = 0.0, vote_memory: int = 4096, target_shares: list[float] | None = None, terms_ramp: float = 0.0, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'sgd', learning_rate: float = 0.01, extractor_rate: float = 0.001, momentum: float = 0.9, weight_decay: float = 0.001, annealing: float = 10.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
+    def __init__(self, backbone: Model, num_classes: int, *, entropy_weighting: bool = True, weight: float = 1.0, hidden: int = 256, width: int = 256, dropout: float = 0.0, ramp: float = 10.0, mcc_weight: float = 0.0, mcc_temperature: float = 2.5, im_weight: float = 0.0, entropy_weight: float = 0.0, consistency_weight: float = 0.0, teacher_weight: float = 0.0, vote_weight: float = 0.0, vote_memory: int = 4096, target_shares: list[float] | None = None, terms_ramp: float = 0.0, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'sgd', learning_rate: float = 0.01, extractor_rate: float = 0.001, momentum: float = 0.9, weight_decay: float = 0.001, annealing: float = 10.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
 
 class CORAL(_CORAL):
     """Matches the covariances of the domains' logits.
@@ -239,6 +248,8 @@ class CORAL(_CORAL):
         entropy_weight: Adds the mean entropy.
         consistency_weight: Adds the cross-entropy of an augmented view against the plain image's
             sharpened prediction, ramped up.
+        teacher_weight: Adds the cross-entropy against a recipe's `teacher`, and is then 1 by
+            default. In CBPUDA the teacher also picks the positive prototype.
         vote_weight: Adds the cross-entropy against the neighbour vote, ramped up. In CBPUDA the
             vote also picks the positive prototype.
         vote_memory: How many images of each domain the vote remembers.
@@ -258,7 +269,7 @@ class CORAL(_CORAL):
     Example:
         >>> model = keras_cbp.CORAL(keras_cbp.load_backbone("small_cnn"), num_classes=10)
     """
-    def __init__(self, backbone: Model, num_classes: int, *, weight: float = 0.8, width: int = 256, dropout: float = 0.0, ramp: float = 0.0, mcc_weight: float = 0.0, mcc_temperature: float = 2.5, im_weight: float = 0.0, entropy_weight: float = 0.0, consistency_weight: float = 0.0, vote_weight: float = 0.0, vote_memory: int = 4096, target_shares: list[float] | None = None, terms_ramp: float = 0.0, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'sgd', learning_rate: float = 0.01, extractor_rate: float = 0.001, momentum: float = 0.9, weight_decay: float = 0.0005, annealing: float = 10.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
+    def __init__(self, backbone: Model, num_classes: int, *, weight: float = 0.8, width: int = 256, dropout: float = 0.0, ramp: float = 0.0, mcc_weight: float = 0.0, mcc_temperature: float = 2.5, im_weight: float = 0.0, entropy_weight: float = 0.0, consistency_weight: float = 0.0, teacher_weight: float = 0.0, vote_weight: float = 0.0, vote_memory: int = 4096, target_shares: list[float] | None = None, terms_ramp: float = 0.0, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'sgd', learning_rate: float = 0.01, extractor_rate: float = 0.001, momentum: float = 0.9, weight_decay: float = 0.0005, annealing: float = 10.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
 
 class DAN(_DAN):
     """Matches the domains' embeddings by their maximum mean discrepancy.
@@ -279,6 +290,8 @@ class DAN(_DAN):
         entropy_weight: Adds the mean entropy.
         consistency_weight: Adds the cross-entropy of an augmented view against the plain image's
             sharpened prediction, ramped up.
+        teacher_weight: Adds the cross-entropy against a recipe's `teacher`, and is then 1 by
+            default. In CBPUDA the teacher also picks the positive prototype.
         vote_weight: Adds the cross-entropy against the neighbour vote, ramped up. In CBPUDA the
             vote also picks the positive prototype.
         vote_memory: How many images of each domain the vote remembers.
@@ -298,7 +311,7 @@ class DAN(_DAN):
     Example:
         >>> model = keras_cbp.DAN(keras_cbp.load_backbone("small_cnn"), num_classes=10)
     """
-    def __init__(self, backbone: Model, num_classes: int, *, weight: float = 1.0, width: int = 256, dropout: float = 0.5, ramp: float = 0.0, mcc_weight: float = 0.0, mcc_temperature: float = 2.5, im_weight: float = 0.0, entropy_weight: float = 0.0, consistency_weight: float = 0.0, vote_weight: float = 0.0, vote_memory: int = 4096, target_shares: list[float] | None = None, terms_ramp: float = 0.0, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'sgd', learning_rate: float = 0.01, extractor_rate: float = 0.001, momentum: float = 0.9, weight_decay: float = 0.0005, annealing: float = 10.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
+    def __init__(self, backbone: Model, num_classes: int, *, weight: float = 1.0, width: int = 256, dropout: float = 0.5, ramp: float = 0.0, mcc_weight: float = 0.0, mcc_temperature: float = 2.5, im_weight: float = 0.0, entropy_weight: float = 0.0, consistency_weight: float = 0.0, teacher_weight: float = 0.0, vote_weight: float = 0.0, vote_memory: int = 4096, target_shares: list[float] | None = None, terms_ramp: float = 0.0, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'sgd', learning_rate: float = 0.01, extractor_rate: float = 0.001, momentum: float = 0.9, weight_decay: float = 0.0005, annealing: float = 10.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
 
 class DANN(_DANN):
     """A discriminator tells the domains apart, and its reversed gradient mixes them.
@@ -320,6 +333,8 @@ class DANN(_DANN):
         entropy_weight: Adds the mean entropy.
         consistency_weight: Adds the cross-entropy of an augmented view against the plain image's
             sharpened prediction, ramped up.
+        teacher_weight: Adds the cross-entropy against a recipe's `teacher`, and is then 1 by
+            default. In CBPUDA the teacher also picks the positive prototype.
         vote_weight: Adds the cross-entropy against the neighbour vote, ramped up. In CBPUDA the
             vote also picks the positive prototype.
         vote_memory: How many images of each domain the vote remembers.
@@ -339,7 +354,7 @@ class DANN(_DANN):
     Example:
         >>> model = keras_cbp.DANN(keras_cbp.load_backbone("small_cnn"), num_classes=10)
     """
-    def __init__(self, backbone: Model, num_classes: int, *, weight: float = 1.0, hidden: int = 256, width: int = 256, dropout: float = 0.0, ramp: float = 10.0, mcc_weight: float = 0.0, mcc_temperature: float = 2.5, im_weight: float = 0.0, entropy_weight: float = 0.0, consistency_weight: float = 0.0, vote_weight: float = 0.0, vote_memory: int = 4096, target_shares: list[float] | None = None, terms_ramp: float = 0.0, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'sgd', learning_rate: float = 0.01, extractor_rate: float = 0.001, momentum: float = 0.9, weight_decay: float = 0.001, annealing: float = 10.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
+    def __init__(self, backbone: Model, num_classes: int, *, weight: float = 1.0, hidden: int = 256, width: int = 256, dropout: float = 0.0, ramp: float = 10.0, mcc_weight: float = 0.0, mcc_temperature: float = 2.5, im_weight: float = 0.0, entropy_weight: float = 0.0, consistency_weight: float = 0.0, teacher_weight: float = 0.0, vote_weight: float = 0.0, vote_memory: int = 4096, target_shares: list[float] | None = None, terms_ramp: float = 0.0, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'sgd', learning_rate: float = 0.01, extractor_rate: float = 0.001, momentum: float = 0.9, weight_decay: float = 0.001, annealing: float = 10.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
 
 class DFA(_DFA):
     """DFA-SAFN as its released code trains: that code detaches the decoder's loss, so it is absent.
@@ -364,6 +379,8 @@ class DFA(_DFA):
         entropy_weight: Adds the mean entropy.
         consistency_weight: Adds the cross-entropy of an augmented view against the plain image's
             sharpened prediction, ramped up.
+        teacher_weight: Adds the cross-entropy against a recipe's `teacher`, and is then 1 by
+            default. In CBPUDA the teacher also picks the positive prototype.
         vote_weight: Adds the cross-entropy against the neighbour vote, ramped up. In CBPUDA the
             vote also picks the positive prototype.
         vote_memory: How many images of each domain the vote remembers.
@@ -383,7 +400,7 @@ class DFA(_DFA):
     Example:
         >>> model = keras_cbp.DFA(keras_cbp.load_backbone("small_cnn"), num_classes=10)
     """
-    def __init__(self, backbone: Model, num_classes: int, *, weight: float = 0.05, prior_weight: float = 0.1, width: int = 256, dropout: float = 0.5, ramp: float = 0.0, mcc_weight: float = 0.0, mcc_temperature: float = 2.5, im_weight: float = 0.0, entropy_weight: float = 0.1, consistency_weight: float = 0.0, vote_weight: float = 0.0, vote_memory: int = 4096, target_shares: list[float] | None = None, terms_ramp: float = 0.0, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'sgd', learning_rate: float = 0.01, extractor_rate: float = 0.001, momentum: float = 0.9, weight_decay: float = 0.0005, annealing: float = 10.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
+    def __init__(self, backbone: Model, num_classes: int, *, weight: float = 0.05, prior_weight: float = 0.1, width: int = 256, dropout: float = 0.5, ramp: float = 0.0, mcc_weight: float = 0.0, mcc_temperature: float = 2.5, im_weight: float = 0.0, entropy_weight: float = 0.1, consistency_weight: float = 0.0, teacher_weight: float = 0.0, vote_weight: float = 0.0, vote_memory: int = 4096, target_shares: list[float] | None = None, terms_ramp: float = 0.0, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'sgd', learning_rate: float = 0.01, extractor_rate: float = 0.001, momentum: float = 0.9, weight_decay: float = 0.0005, annealing: float = 10.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
 
 class DFCM(_DFCM):
     """One head is pushed to certainty on the target, and one to doubt, which the extractor undoes.
@@ -406,6 +423,8 @@ class DFCM(_DFCM):
         entropy_weight: Adds the mean entropy.
         consistency_weight: Adds the cross-entropy of an augmented view against the plain image's
             sharpened prediction, ramped up.
+        teacher_weight: Adds the cross-entropy against a recipe's `teacher`, and is then 1 by
+            default. In CBPUDA the teacher also picks the positive prototype.
         vote_weight: Adds the cross-entropy against the neighbour vote, ramped up. In CBPUDA the
             vote also picks the positive prototype.
         vote_memory: How many images of each domain the vote remembers.
@@ -425,7 +444,7 @@ class DFCM(_DFCM):
     Example:
         >>> model = keras_cbp.DFCM(keras_cbp.load_backbone("small_cnn"), num_classes=10)
     """
-    def __init__(self, backbone: Model, num_classes: int, *, weight: float = 0.1, balance_weight: float = 0.0, repeats: int = 4, width: int = 256, dropout: float = 0.5, ramp: float = 0.0, mcc_weight: float = 0.0, mcc_temperature: float = 2.5, im_weight: float = 0.0, entropy_weight: float = 0.0, consistency_weight: float = 0.0, vote_weight: float = 0.0, vote_memory: int = 4096, target_shares: list[float] | None = None, terms_ramp: float = 0.0, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'sgd', learning_rate: float = 0.01, extractor_rate: float = 0.001, momentum: float = 0.9, weight_decay: float = 0.0005, annealing: float = 10.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
+    def __init__(self, backbone: Model, num_classes: int, *, weight: float = 0.1, balance_weight: float = 0.0, repeats: int = 4, width: int = 256, dropout: float = 0.5, ramp: float = 0.0, mcc_weight: float = 0.0, mcc_temperature: float = 2.5, im_weight: float = 0.0, entropy_weight: float = 0.0, consistency_weight: float = 0.0, teacher_weight: float = 0.0, vote_weight: float = 0.0, vote_memory: int = 4096, target_shares: list[float] | None = None, terms_ramp: float = 0.0, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'sgd', learning_rate: float = 0.01, extractor_rate: float = 0.001, momentum: float = 0.9, weight_decay: float = 0.0005, annealing: float = 10.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
 
 class DSAN(_DSAN):
     """Matches the domains class by class, weighing target images by their predictions.
@@ -446,6 +465,8 @@ class DSAN(_DSAN):
         entropy_weight: Adds the mean entropy.
         consistency_weight: Adds the cross-entropy of an augmented view against the plain image's
             sharpened prediction, ramped up.
+        teacher_weight: Adds the cross-entropy against a recipe's `teacher`, and is then 1 by
+            default. In CBPUDA the teacher also picks the positive prototype.
         vote_weight: Adds the cross-entropy against the neighbour vote, ramped up. In CBPUDA the
             vote also picks the positive prototype.
         vote_memory: How many images of each domain the vote remembers.
@@ -465,7 +486,7 @@ class DSAN(_DSAN):
     Example:
         >>> model = keras_cbp.DSAN(keras_cbp.load_backbone("small_cnn"), num_classes=10)
     """
-    def __init__(self, backbone: Model, num_classes: int, *, weight: float = 0.5, width: int = 256, dropout: float = 0.0, ramp: float = 10.0, mcc_weight: float = 0.0, mcc_temperature: float = 2.5, im_weight: float = 0.0, entropy_weight: float = 0.0, consistency_weight: float = 0.0, vote_weight: float = 0.0, vote_memory: int = 4096, target_shares: list[float] | None = None, terms_ramp: float = 0.0, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'sgd', learning_rate: float = 0.01, extractor_rate: float = 0.001, momentum: float = 0.9, weight_decay: float = 0.0005, annealing: float = 10.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
+    def __init__(self, backbone: Model, num_classes: int, *, weight: float = 0.5, width: int = 256, dropout: float = 0.0, ramp: float = 10.0, mcc_weight: float = 0.0, mcc_temperature: float = 2.5, im_weight: float = 0.0, entropy_weight: float = 0.0, consistency_weight: float = 0.0, teacher_weight: float = 0.0, vote_weight: float = 0.0, vote_memory: int = 4096, target_shares: list[float] | None = None, terms_ramp: float = 0.0, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'sgd', learning_rate: float = 0.01, extractor_rate: float = 0.001, momentum: float = 0.9, weight_decay: float = 0.0005, annealing: float = 10.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
 
 class MCC(_MCC):
     """Lowers the confusion between classes in the target's predictions.
@@ -486,6 +507,8 @@ class MCC(_MCC):
         entropy_weight: Adds the mean entropy.
         consistency_weight: Adds the cross-entropy of an augmented view against the plain image's
             sharpened prediction, ramped up.
+        teacher_weight: Adds the cross-entropy against a recipe's `teacher`, and is then 1 by
+            default. In CBPUDA the teacher also picks the positive prototype.
         vote_weight: Adds the cross-entropy against the neighbour vote, ramped up. In CBPUDA the
             vote also picks the positive prototype.
         vote_memory: How many images of each domain the vote remembers.
@@ -505,7 +528,7 @@ class MCC(_MCC):
     Example:
         >>> model = keras_cbp.MCC(keras_cbp.load_backbone("small_cnn"), num_classes=10)
     """
-    def __init__(self, backbone: Model, num_classes: int, *, weight: float = 1.0, width: int = 256, dropout: float = 0.0, ramp: float = 0.0, mcc_weight: float = 0.0, mcc_temperature: float = 2.5, im_weight: float = 0.0, entropy_weight: float = 0.0, consistency_weight: float = 0.0, vote_weight: float = 0.0, vote_memory: int = 4096, target_shares: list[float] | None = None, terms_ramp: float = 0.0, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'sgd', learning_rate: float = 0.005, extractor_rate: float = 0.001, momentum: float = 0.9, weight_decay: float = 0.001, annealing: float = 10.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
+    def __init__(self, backbone: Model, num_classes: int, *, weight: float = 1.0, width: int = 256, dropout: float = 0.0, ramp: float = 0.0, mcc_weight: float = 0.0, mcc_temperature: float = 2.5, im_weight: float = 0.0, entropy_weight: float = 0.0, consistency_weight: float = 0.0, teacher_weight: float = 0.0, vote_weight: float = 0.0, vote_memory: int = 4096, target_shares: list[float] | None = None, terms_ramp: float = 0.0, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'sgd', learning_rate: float = 0.005, extractor_rate: float = 0.001, momentum: float = 0.9, weight_decay: float = 0.001, annealing: float = 10.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
 
 class MCD(_MCD):
     """Two heads maximise their disagreement on the target, and the extractor minimises it.
@@ -531,6 +554,8 @@ class MCD(_MCD):
         entropy_weight: Adds the mean entropy.
         consistency_weight: Adds the cross-entropy of an augmented view against the plain image's
             sharpened prediction, ramped up.
+        teacher_weight: Adds the cross-entropy against a recipe's `teacher`, and is then 1 by
+            default. In CBPUDA the teacher also picks the positive prototype.
         vote_weight: Adds the cross-entropy against the neighbour vote, ramped up. In CBPUDA the
             vote also picks the positive prototype.
         vote_memory: How many images of each domain the vote remembers.
@@ -550,7 +575,7 @@ class MCD(_MCD):
     Example:
         >>> model = keras_cbp.MCD(keras_cbp.load_backbone("small_cnn"), num_classes=10)
     """
-    def __init__(self, backbone: Model, num_classes: int, *, weight: float = 3.0, balance_weight: float = 0.01, repeats: int = 4, width: int = 256, dropout: float = 0.5, ramp: float = 0.0, mcc_weight: float = 0.0, mcc_temperature: float = 2.5, im_weight: float = 0.0, entropy_weight: float = 0.0, consistency_weight: float = 0.0, vote_weight: float = 0.0, vote_memory: int = 4096, target_shares: list[float] | None = None, terms_ramp: float = 0.0, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'sgd', learning_rate: float = 0.01, extractor_rate: float = 0.001, momentum: float = 0.9, weight_decay: float = 0.0005, annealing: float = 10.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
+    def __init__(self, backbone: Model, num_classes: int, *, weight: float = 3.0, balance_weight: float = 0.01, repeats: int = 4, width: int = 256, dropout: float = 0.5, ramp: float = 0.0, mcc_weight: float = 0.0, mcc_temperature: float = 2.5, im_weight: float = 0.0, entropy_weight: float = 0.0, consistency_weight: float = 0.0, teacher_weight: float = 0.0, vote_weight: float = 0.0, vote_memory: int = 4096, target_shares: list[float] | None = None, terms_ramp: float = 0.0, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'sgd', learning_rate: float = 0.01, extractor_rate: float = 0.001, momentum: float = 0.9, weight_decay: float = 0.0005, annealing: float = 10.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
 
 class MDD(_MDD):
     """An auxiliary head agrees with the main one on the source and disagrees on the target.
@@ -572,6 +597,8 @@ class MDD(_MDD):
         entropy_weight: Adds the mean entropy.
         consistency_weight: Adds the cross-entropy of an augmented view against the plain image's
             sharpened prediction, ramped up.
+        teacher_weight: Adds the cross-entropy against a recipe's `teacher`, and is then 1 by
+            default. In CBPUDA the teacher also picks the positive prototype.
         vote_weight: Adds the cross-entropy against the neighbour vote, ramped up. In CBPUDA the
             vote also picks the positive prototype.
         vote_memory: How many images of each domain the vote remembers.
@@ -591,7 +618,7 @@ class MDD(_MDD):
     Example:
         >>> model = keras_cbp.MDD(keras_cbp.load_backbone("small_cnn"), num_classes=10)
     """
-    def __init__(self, backbone: Model, num_classes: int, *, weight: float = 0.1, margin: float = 4.0, width: int = 256, dropout: float = 0.5, ramp: float = 10.0, mcc_weight: float = 0.0, mcc_temperature: float = 2.5, im_weight: float = 0.0, entropy_weight: float = 0.0, consistency_weight: float = 0.0, vote_weight: float = 0.0, vote_memory: int = 4096, target_shares: list[float] | None = None, terms_ramp: float = 0.0, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'sgd', learning_rate: float = 0.01, extractor_rate: float = 0.001, momentum: float = 0.9, weight_decay: float = 0.0005, annealing: float = 10.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
+    def __init__(self, backbone: Model, num_classes: int, *, weight: float = 0.1, margin: float = 4.0, width: int = 256, dropout: float = 0.5, ramp: float = 10.0, mcc_weight: float = 0.0, mcc_temperature: float = 2.5, im_weight: float = 0.0, entropy_weight: float = 0.0, consistency_weight: float = 0.0, teacher_weight: float = 0.0, vote_weight: float = 0.0, vote_memory: int = 4096, target_shares: list[float] | None = None, terms_ramp: float = 0.0, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'sgd', learning_rate: float = 0.01, extractor_rate: float = 0.001, momentum: float = 0.9, weight_decay: float = 0.0005, annealing: float = 10.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
 
 class MRAN(_MRAN):
     """Matches the domains class by class in four branches that read the feature maps.
@@ -610,6 +637,8 @@ class MRAN(_MRAN):
         entropy_weight: Adds the mean entropy.
         consistency_weight: Adds the cross-entropy of an augmented view against the plain image's
             sharpened prediction, ramped up.
+        teacher_weight: Adds the cross-entropy against a recipe's `teacher`, and is then 1 by
+            default. In CBPUDA the teacher also picks the positive prototype.
         vote_weight: Adds the cross-entropy against the neighbour vote, ramped up. In CBPUDA the
             vote also picks the positive prototype.
         vote_memory: How many images of each domain the vote remembers.
@@ -629,7 +658,7 @@ class MRAN(_MRAN):
     Example:
         >>> model = keras_cbp.MRAN(keras_cbp.load_backbone("small_cnn"), num_classes=10)
     """
-    def __init__(self, backbone: Model, num_classes: int, *, weight: float = 1.0, ramp: float = 10.0, mcc_weight: float = 0.0, mcc_temperature: float = 2.5, im_weight: float = 0.0, entropy_weight: float = 0.0, consistency_weight: float = 0.0, vote_weight: float = 0.0, vote_memory: int = 4096, target_shares: list[float] | None = None, terms_ramp: float = 0.0, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'sgd', learning_rate: float = 0.01, extractor_rate: float = 0.001, momentum: float = 0.9, weight_decay: float = 0.0005, annealing: float = 10.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
+    def __init__(self, backbone: Model, num_classes: int, *, weight: float = 1.0, ramp: float = 10.0, mcc_weight: float = 0.0, mcc_temperature: float = 2.5, im_weight: float = 0.0, entropy_weight: float = 0.0, consistency_weight: float = 0.0, teacher_weight: float = 0.0, vote_weight: float = 0.0, vote_memory: int = 4096, target_shares: list[float] | None = None, terms_ramp: float = 0.0, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'sgd', learning_rate: float = 0.01, extractor_rate: float = 0.001, momentum: float = 0.9, weight_decay: float = 0.0005, annealing: float = 10.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
 
 class MinMax(_MinMax):
     """The extractor lowers the KL between the domains' Gaussians; a confusion network raises it.
@@ -655,6 +684,8 @@ class MinMax(_MinMax):
         entropy_weight: Adds the mean entropy.
         consistency_weight: Adds the cross-entropy of an augmented view against the plain image's
             sharpened prediction, ramped up.
+        teacher_weight: Adds the cross-entropy against a recipe's `teacher`, and is then 1 by
+            default. In CBPUDA the teacher also picks the positive prototype.
         vote_weight: Adds the cross-entropy against the neighbour vote, ramped up. In CBPUDA the
             vote also picks the positive prototype.
         vote_memory: How many images of each domain the vote remembers.
@@ -674,7 +705,7 @@ class MinMax(_MinMax):
     Example:
         >>> model = keras_cbp.MinMax(keras_cbp.load_backbone("small_cnn"), num_classes=10)
     """
-    def __init__(self, backbone: Model, num_classes: int, *, weight: float = 0.01, width: int = 64, on_maps: bool = False, confusion: bool = True, accumulation: float = 0.5, ridge: float = 0.01, ramp: float = 0.0, mcc_weight: float = 0.0, mcc_temperature: float = 2.5, im_weight: float = 0.0, entropy_weight: float = 0.0, consistency_weight: float = 0.0, vote_weight: float = 0.0, vote_memory: int = 4096, target_shares: list[float] | None = None, terms_ramp: float = 0.0, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'rmsprop', learning_rate: float = 0.001, extractor_rate: float = 0.0001, momentum: float = 0.0, weight_decay: float = 0.0, annealing: float = 10.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
+    def __init__(self, backbone: Model, num_classes: int, *, weight: float = 0.01, width: int = 64, on_maps: bool = False, confusion: bool = True, accumulation: float = 0.5, ridge: float = 0.01, ramp: float = 0.0, mcc_weight: float = 0.0, mcc_temperature: float = 2.5, im_weight: float = 0.0, entropy_weight: float = 0.0, consistency_weight: float = 0.0, teacher_weight: float = 0.0, vote_weight: float = 0.0, vote_memory: int = 4096, target_shares: list[float] | None = None, terms_ramp: float = 0.0, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'rmsprop', learning_rate: float = 0.001, extractor_rate: float = 0.0001, momentum: float = 0.0, weight_decay: float = 0.0, annealing: float = 10.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
 
 class MinMaxGenerator(_MinMaxGenerator):
     """A convolutional confusion network raises the Gaussian KL between real and generated images.
@@ -804,6 +835,8 @@ class STAR(_STAR):
         entropy_weight: Adds the mean entropy.
         consistency_weight: Adds the cross-entropy of an augmented view against the plain image's
             sharpened prediction, ramped up.
+        teacher_weight: Adds the cross-entropy against a recipe's `teacher`, and is then 1 by
+            default. In CBPUDA the teacher also picks the positive prototype.
         vote_weight: Adds the cross-entropy against the neighbour vote, ramped up. In CBPUDA the
             vote also picks the positive prototype.
         vote_memory: How many images of each domain the vote remembers.
@@ -823,7 +856,7 @@ class STAR(_STAR):
     Example:
         >>> model = keras_cbp.STAR(keras_cbp.load_backbone("small_cnn"), num_classes=10)
     """
-    def __init__(self, backbone: Model, num_classes: int, *, weight: float = 1.0, initial_spread: float = 0.1, balance_weight: float = 0.0, repeats: int = 5, width: int = 256, dropout: float = 0.5, ramp: float = 0.0, mcc_weight: float = 0.0, mcc_temperature: float = 2.5, im_weight: float = 0.0, entropy_weight: float = 0.0, consistency_weight: float = 0.0, vote_weight: float = 0.0, vote_memory: int = 4096, target_shares: list[float] | None = None, terms_ramp: float = 0.0, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'sgd', learning_rate: float = 0.01, extractor_rate: float = 0.001, momentum: float = 0.9, weight_decay: float = 0.0005, annealing: float = 10.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
+    def __init__(self, backbone: Model, num_classes: int, *, weight: float = 1.0, initial_spread: float = 0.1, balance_weight: float = 0.0, repeats: int = 5, width: int = 256, dropout: float = 0.5, ramp: float = 0.0, mcc_weight: float = 0.0, mcc_temperature: float = 2.5, im_weight: float = 0.0, entropy_weight: float = 0.0, consistency_weight: float = 0.0, teacher_weight: float = 0.0, vote_weight: float = 0.0, vote_memory: int = 4096, target_shares: list[float] | None = None, terms_ramp: float = 0.0, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'sgd', learning_rate: float = 0.01, extractor_rate: float = 0.001, momentum: float = 0.9, weight_decay: float = 0.0005, annealing: float = 10.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
 
 class SourceOnly(_SourceOnly):
     """A linear head trained on the source. Unless a term is added, it never sees the target.
@@ -840,6 +873,8 @@ class SourceOnly(_SourceOnly):
         entropy_weight: Adds the mean entropy.
         consistency_weight: Adds the cross-entropy of an augmented view against the plain image's
             sharpened prediction, ramped up.
+        teacher_weight: Adds the cross-entropy against a recipe's `teacher`, and is then 1 by
+            default. In CBPUDA the teacher also picks the positive prototype.
         vote_weight: Adds the cross-entropy against the neighbour vote, ramped up. In CBPUDA the
             vote also picks the positive prototype.
         vote_memory: How many images of each domain the vote remembers.
@@ -859,7 +894,7 @@ class SourceOnly(_SourceOnly):
     Example:
         >>> model = keras_cbp.SourceOnly(keras_cbp.load_backbone("small_cnn"), num_classes=10)
     """
-    def __init__(self, backbone: Model, num_classes: int, *, weight: float = 1.0, ramp: float = 0.0, mcc_weight: float = 0.0, mcc_temperature: float = 2.5, im_weight: float = 0.0, entropy_weight: float = 0.0, consistency_weight: float = 0.0, vote_weight: float = 0.0, vote_memory: int = 4096, target_shares: list[float] | None = None, terms_ramp: float = 0.0, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'sgd', learning_rate: float = 0.01, extractor_rate: float = 0.001, momentum: float = 0.9, weight_decay: float = 0.0005, annealing: float = 10.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
+    def __init__(self, backbone: Model, num_classes: int, *, weight: float = 1.0, ramp: float = 0.0, mcc_weight: float = 0.0, mcc_temperature: float = 2.5, im_weight: float = 0.0, entropy_weight: float = 0.0, consistency_weight: float = 0.0, teacher_weight: float = 0.0, vote_weight: float = 0.0, vote_memory: int = 4096, target_shares: list[float] | None = None, terms_ramp: float = 0.0, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'sgd', learning_rate: float = 0.01, extractor_rate: float = 0.001, momentum: float = 0.9, weight_decay: float = 0.0005, annealing: float = 10.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
 
 class VADA(_VADA):
     """Domain confusion, low target entropy, and predictions that resist the worst small change.
@@ -883,6 +918,8 @@ class VADA(_VADA):
         entropy_weight: Adds the mean entropy.
         consistency_weight: Adds the cross-entropy of an augmented view against the plain image's
             sharpened prediction, ramped up.
+        teacher_weight: Adds the cross-entropy against a recipe's `teacher`, and is then 1 by
+            default. In CBPUDA the teacher also picks the positive prototype.
         vote_weight: Adds the cross-entropy against the neighbour vote, ramped up. In CBPUDA the
             vote also picks the positive prototype.
         vote_memory: How many images of each domain the vote remembers.
@@ -902,7 +939,7 @@ class VADA(_VADA):
     Example:
         >>> model = keras_cbp.VADA(keras_cbp.load_backbone("small_cnn"), num_classes=10)
     """
-    def __init__(self, backbone: Model, num_classes: int, *, weight: float = 0.01, source_weight: float = 1.0, radius: float = 0.1, on_maps: bool = False, width: int = 256, dropout: float = 0.0, ramp: float = 0.0, mcc_weight: float = 0.0, mcc_temperature: float = 2.5, im_weight: float = 0.0, entropy_weight: float = 0.0, consistency_weight: float = 0.0, vote_weight: float = 0.0, vote_memory: int = 4096, target_shares: list[float] | None = None, terms_ramp: float = 0.0, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'adam', learning_rate: float = 0.001, extractor_rate: float = 0.0001, momentum: float = 0.5, weight_decay: float = 0.0, annealing: float = 0.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
+    def __init__(self, backbone: Model, num_classes: int, *, weight: float = 0.01, source_weight: float = 1.0, radius: float = 0.1, on_maps: bool = False, width: int = 256, dropout: float = 0.0, ramp: float = 0.0, mcc_weight: float = 0.0, mcc_temperature: float = 2.5, im_weight: float = 0.0, entropy_weight: float = 0.0, consistency_weight: float = 0.0, teacher_weight: float = 0.0, vote_weight: float = 0.0, vote_memory: int = 4096, target_shares: list[float] | None = None, terms_ramp: float = 0.0, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'adam', learning_rate: float = 0.001, extractor_rate: float = 0.0001, momentum: float = 0.5, weight_decay: float = 0.0, annealing: float = 0.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
 
 class WGAN(_WGAN):
     """A critic with clipped weights scores real images above generated ones.

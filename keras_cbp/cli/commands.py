@@ -3,14 +3,14 @@
 import click
 
 from keras_cbp import progress
-from keras_cbp.cli import labelling, training, using
+from keras_cbp.cli import labelling, shrinking, training, using
 
 
 @click.group(
     context_settings={"help_option_names": ["-h", "--help"]},
     commands=[
         training.fit, training.sweep, using.predict, using.evaluate, using.export, using.generate,
-        labelling.label,
+        labelling.label, shrinking.shrink,
     ],
 )  # fmt: skip
 @click.version_option(package_name="keras-cbp")

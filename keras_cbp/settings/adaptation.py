@@ -24,13 +24,21 @@ class SolverSettings(Settings):
 
 
 class AdaptationRecipe(ClassifierRecipe):
-    PLACES = ClassifierRecipe.PLACES | {"labels": "label file"}
+    PLACES = ClassifierRecipe.PLACES | {"labels": "label file", "teacher": "teacher"}
 
     task: Literal["adaptation"] = "adaptation"
     labels: list[str] = []
     new_classes: list[str] = []
     describe: str | dict[str, str] | None = None
     target_shares: dict[str, Weight] | None = None
+    teacher: str | None = None
+
+    @classmethod
+    def own_sections(cls, values: dict[str, Any], method: Settings) -> dict[str, Any]:
+        unset = type(method).model_fields.keys() - method.model_fields_set
+        if values.get("teacher") and "teacher_weight" in unset:
+            method = method.model_copy(update={"teacher_weight": 1.0})
+        return super().own_sections(values, method)
 
     @classmethod
     def methods(cls) -> dict[str, type[Settings]]:
@@ -46,7 +54,9 @@ class AdaptationRecipe(ClassifierRecipe):
         return run_among(self.source)
 
     def require_data(self) -> None:
-        if self.trains or not (self.classes or self.labels):
+        if self.teacher and self.source_run:
+            raise InputError("A student's source must be images. Leave it out to do without.")
+        if not self.teacher and (self.trains or not (self.classes or self.labels)):
             super().require_data()
         if not self.target:
             raise InputError(
@@ -69,6 +79,11 @@ class AdaptationRecipe(ClassifierRecipe):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        if bool(self.teacher) != bool(getattr(self.method, "teacher_weight", 0)):
+            raise ValueError(
+                "'teacher' needs a method that trains, such as cbp, and method.teacher_weight "
+                "above 0. Neither works without the other; 'keras-cbp shrink RUN' sets both."
+            )
         if not self.trains:
             if not self.backbone.frozen:
                 raise ValueError("The solver works on fixed features: set backbone.frozen to true.")

@@ -11,6 +11,7 @@ from keras_cbp.settings.game import GameSettings
 TERMS = {
     "mcc": "ClassConfusion",
     "im": "InformationMaximisation",
+    "teacher": "Teacher",
     "vote": "NeighbourVote",
     "entropy": "Entropy",
     "consistency": "Consistency",
@@ -30,6 +31,11 @@ class TermSettings(GameSettings):
         0.0,
         "Adds the cross-entropy of an augmented view against the plain image's sharpened "
         "prediction, ramped up.",
+    )
+    teacher_weight: Weight = setting(
+        0.0,
+        "Adds the cross-entropy against a recipe's `teacher`, and is then 1 by default. In CBPUDA "
+        "the teacher also picks the positive prototype.",
     )
     vote_weight: Weight = setting(
         0.0,

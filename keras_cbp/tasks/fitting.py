@@ -71,8 +71,9 @@ def plan(
     recipe = recipes.resolve(recipes.read(file), settings)
     recipes.require_data(recipe)
     path = Path(out).expanduser() if out else recipes.default_folder(file, recipe)
-    if (earlier := getattr(recipe, "source_run", None)) and earlier.resolve() == path.resolve():
-        raise InputError(f"{path} is this run's source. Choose another folder with --out.")
+    for role, key in (("source", "source_run"), ("teacher", "teacher")):
+        if (earlier := getattr(recipe, key, None)) and Path(earlier).resolve() == path.resolve():
+            raise InputError(f"{path} is this run's {role}. Choose another folder with --out.")
     return recipe, path
 
 

@@ -90,7 +90,7 @@ def test_a_method_beats_itself_without_its_losses_and_each_of_them_acts(name):
             assert direction * (adapted[key] - without[key]) > 0.01 * abs(without[key]), key
 
 
-@pytest.mark.parametrize("term", TERMS)
+@pytest.mark.parametrize("term", [term for term in TERMS if term != "teacher"])
 def test_a_term_helps_a_method_whose_own_loss_is_off(term):
     train = trainer("dan", weight=0, **{f"{term}_weight": 1.0})
     adapted, idle = train(), train(lambda name: name.endswith("weight"))

@@ -9,7 +9,7 @@ from keras_cbp import progress, storage
 from keras_cbp.backbones.batches import sample
 from keras_cbp.data import answers
 from keras_cbp.data.reading import tables
-from keras_cbp.deploy import saving
+from keras_cbp.deploy import evidence, saving
 from keras_cbp.deploy.predictions import UNFAMILIAR, UNSURE, Predictions
 from keras_cbp.reports import scores
 from keras_cbp.reports.scoring import Evaluation
@@ -18,10 +18,11 @@ from keras_cbp.runs.features import FrozenBackbone
 from keras_cbp.runs.folder import RunFolder
 from keras_cbp.runs.outputs import Result
 from keras_cbp.settings.adaptation import AdaptationRecipe
-from keras_cbp.tasks.adaptation import asking, drift, kept
+from keras_cbp.tasks.adaptation import asking, drift, kept, labels, teacher
 from keras_cbp.tasks.adaptation.data import Data
 from keras_cbp.tasks.adaptation.examples import Examples
 from keras_cbp.tasks.adaptation.learned import EMBEDDED, Learned
+from keras_cbp.tasks.adaptation.lessons import Lessons
 
 
 def conclude(
@@ -31,12 +32,16 @@ def conclude(
     examples: Examples,
     frozen: FrozenBackbone | None,
     learned: dict[str, Learned],
+    lessons: Lessons | None = None,
 ) -> Result:
     model, names = learned["model"], data.classes.names
     Predictions.by_path(data.target.names, model.guesses, names, model.flags).write(
         folder / "predictions.csv"
     )
-    audit = _ask(folder, data, model)
+    guessed = [(data.target_digests, model.guesses)]
+    guessed += [] if data.test is data.target else [(evidence.digests(data.test), model.tested)]
+    teacher.keep_guesses(folder / teacher.GUESSES, guessed)
+    audit = _share_audit(folder, data, lessons) if lessons else _ask(folder, data, model)
     shown = data.source.labels[sample(len(data.source), EMBEDDED)] if data.source else np.zeros(0)
     with storage.atomic(folder / "embeddings.npz") as file:
         embedded = {role: each.embedded for role, each in learned.items()}
@@ -55,6 +60,11 @@ def conclude(
     moved = drift.measure(data.earlier, examples.target) if data.earlier else None
     if moved:
         metrics |= _record_drift(folder, data, model, moved)
+    notes = [moved.describe(model.guesses)] if moved else []
+    if lessons:
+        metrics |= lessons.metrics(model.guesses, data.test.labels)
+        notes = lessons.describe(metrics)
+        progress.say("\n".join(notes))
 
     def whole(role: str) -> Any:
         classifier = learned[role].classifier()
@@ -68,12 +78,13 @@ def conclude(
 
         others = {"source only": learned["baseline"].guesses} if "baseline" in learned else {}
         others |= {"the earlier model": moved.guesses} if moved and moved.guesses else {}
+        others |= {"the teacher": lessons.guesses} if lessons else {}
         guesses = {role: each.guesses for role, each in learned.items()}
         tested = {role: each.tested for role, each in learned.items()}
         return {
-            "notes": [moved.describe(model.guesses)] if moved else [],
+            "notes": notes,
             "stages": model.stages,
-            **_evidence(data, learned, audit),
+            **_evidence(data, learned, audit, lessons),
             **sections.figures(metrics),
             **sections.by_class(names, guesses, tested, data.test.labels),
             **sections.embeddings(embedded, len(shown)),
@@ -82,7 +93,12 @@ def conclude(
 
     description = saving.description(data.classes, data.frame, recipe.backbone.effective_precision)
     return Result(
-        description | {"flags": model.flags, "features_precision": frozen and frozen.precision},
+        description
+        | {
+            "flags": model.flags,
+            "features_precision": frozen and frozen.precision,
+            "teacher": recipe.teacher,
+        },
         metrics,
         {role: partial(whole, role) for role in learned},
         {role: each.history for role, each in learned.items()},
@@ -105,7 +121,23 @@ def _ask(folder: RunFolder, data: Data, model: Learned) -> asking.Audit:
     return audit
 
 
-def _evidence(data: Data, learned: dict[str, Learned], audit: asking.Audit) -> dict[str, Any]:
+def _share_audit(folder: RunFolder, data: Data, lessons: Lessons) -> asking.Audit:
+    """A student has its teacher's audit, and asks for no labels: those go to the teacher."""
+    if contents.is_filled_in(folder.path / contents.AUDIT):
+        return asking.audit(folder.path, data)
+    audit = lessons.audit
+    names = labels.names_of(audit.labels, data.classes)
+    given = [
+        name * (label != answers.UNKNOWN)
+        for name, label in zip(names, audit.labels.tolist(), strict=True)
+    ]
+    asking.write_table(folder / contents.AUDIT, folder.path, data.target, audit.rows, given)
+    return audit
+
+
+def _evidence(
+    data: Data, learned: dict[str, Learned], audit: asking.Audit, lessons: Lessons | None
+) -> dict[str, Any]:
     """By the audit if the user has begun it, and otherwise by the labels that came for scoring."""
     is_audit = bool((audit.labels >= 0).any())
     labels = audit.labels if is_audit else data.test.labels
@@ -118,6 +150,8 @@ def _evidence(data: Data, learned: dict[str, Learned], audit: asking.Audit) -> d
     )
     found = Evaluation(data.classes.names, labels[known], model, next(iter(baseline), None))
     found.flags = learned["model"].flags
+    if lessons and (theirs := lessons.guesses[audit.rows] if is_audit else lessons.tested):
+        found.other, found.titles = theirs[known], ("The student", "Its teacher")
     return {"evidence": found, "is_audit": is_audit}
 
 

@@ -1,6 +1,6 @@
 """What an adaptation run reads. Nothing here needs Keras, so that mistakes are named at once."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +15,7 @@ from keras_cbp.errors import InputError, suggest
 from keras_cbp.settings.adaptation import AdaptationRecipe
 from keras_cbp.settings.augmentation import Frame
 from keras_cbp.tasks.adaptation import kept, labels
+from keras_cbp.tasks.adaptation.teacher import Seen, Teacher
 
 
 @dataclass
@@ -28,6 +29,7 @@ class Listed:
     target: list[Listing]
     test: list[Listing]
     labels: list[Listing]
+    teacher: Teacher | None = None
 
 
 @dataclass
@@ -45,6 +47,9 @@ class Data:
     labelled: Domain | None
     target_digests: np.ndarray
     trained_on: set[str]
+    teacher: Teacher | None = None
+    # The "target" and the "test" set, as the teacher sees them.
+    seen: dict[str, Seen] = field(default_factory=dict)
 
     @property
     def skipped(self) -> dict[str, str]:
@@ -62,13 +67,19 @@ class Data:
 def survey(recipe: AdaptationRecipe, earlier_labels: Path | None = None) -> Listed:
     source: list[Listing] = []
     earlier = kept.read(recipe.source_run) if recipe.source_run else None
+    teacher = Teacher(Path(recipe.teacher)) if recipe.teacher else None
     if earlier:
         known = earlier.classes
     elif recipe.source:
         source, known = domains.list_source(recipe.source, recipe.classes)
     else:
-        known = Classes.chosen(recipe.classes or {})
-    given, classes = labels.survey(recipe, known, earlier_labels)
+        known = teacher.classes if teacher else Classes.chosen(recipe.classes or {})
+    if teacher and known.names != teacher.classes.names[: len(known)]:
+        raise InputError(
+            f"The source has the classes {', '.join(known.names[:20])}, but the teacher has "
+            f"learned {', '.join(teacher.classes.names[:20])}."
+        )
+    given, classes = labels.survey(recipe, teacher.classes if teacher else known, earlier_labels)
     if len(classes) < 2:
         raise InputError("There must be two classes or more, as in --set 'classes=[cat, dog]'.")
     targets = [domains.list_images(spec, "target", classes) for spec in recipe.target]
@@ -77,7 +88,7 @@ def survey(recipe: AdaptationRecipe, earlier_labels: Path | None = None) -> List
     # Both refuse names that are no class.
     shares(recipe, known, classes)
     descriptions(recipe, classes)
-    return Listed(known, classes, source, earlier, targets, tests, given)
+    return Listed(known, classes, source, earlier, targets, tests, given, teacher)
 
 
 def load(recipe: AdaptationRecipe, listed: Listed) -> Data:
@@ -97,6 +108,11 @@ def load(recipe: AdaptationRecipe, listed: Listed) -> Data:
         progress.say(f"{repeated} target images were trained on already, so they are not scored.")
     labelled = labels.load(listed.labels, classes, frame)
     trained_on |= set(labelled.digests if labelled else ())
+    seen = {}
+    if teacher := listed.teacher:
+        seen["target"] = teacher.sees(listed.target, target)
+        seen["test"] = teacher.sees(listed.test, test) if listed.test else seen["target"]
+        trained_on |= {*digests[seen["target"].trained_on], *tested[seen["test"].trained_on]}
     test = replace(test, labels=np.where(_among(tested, trained_on), -1, test.labels))
     progress.say(
         f"{len(source or ())} source images in {len(listed.known)} classes; {len(target)} target "
@@ -106,8 +122,9 @@ def load(recipe: AdaptationRecipe, listed: Listed) -> Data:
         labels.announce(labelled, classes, listed.known)
     target = target if listed.test else test
     return Data(
-        listed.known, classes, frame, source, earlier, target, test, labelled, digests, trained_on
-    )
+        listed.known, classes, frame, source, earlier, target, test, labelled, digests, trained_on,
+        teacher, seen,
+    )  # fmt: skip
 
 
 def _among(digests: np.ndarray, others: set[str]) -> np.ndarray:

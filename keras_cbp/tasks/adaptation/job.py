@@ -22,11 +22,13 @@ def fit(recipe: AdaptationRecipe, folder: RunFolder, shared: SweepState) -> Resu
     from keras_cbp.engine import devices
     from keras_cbp.runs import curves
     from keras_cbp.runs.features import FrozenBackbone
-    from keras_cbp.tasks.adaptation import concluding, examples, solved
+    from keras_cbp.tasks.adaptation import concluding, examples, lessons, solved
 
     devices.announce()
     data = reading.load(recipe, listed)
     inputs = replace(inputs_of(data), weights=presets.weights_stamp(recipe.backbone))
+    if taught := lessons.of(data) if data.teacher else None:
+        inputs = replace(inputs, teacher=taught.stamp)
     _begin(folder, data, inputs)
     texts = None if recipe.trains else solved.name_embeddings(recipe, data)
     frozen = FrozenBackbone(recipe.backbone, data.frame) if recipe.backbone.frozen else None
@@ -34,13 +36,15 @@ def fit(recipe: AdaptationRecipe, folder: RunFolder, shared: SweepState) -> Resu
     if recipe.trains:
         from keras_cbp.tasks.adaptation.trained import Training
 
-        learned = Training(recipe, data, rows, frozen, folder, shared, inputs).learn()
+        learned = Training(recipe, data, rows, frozen, folder, shared, inputs, taught).learn()
     else:
         if unused := [key for key in ("steps", "batch_size") if _is_changed(recipe.train, key)]:
             progress.say(f"The solver trains no network, so train.{unused[0]} has no effect.")
         learned = solved.learn(recipe, data, rows, solved.problem(recipe, data, rows, texts))
         curves.log(folder, learned["model"].history, shared.hparams)
-    return concluding.conclude(recipe, folder, data, rows, frozen, learned) if learned else None
+    if not learned:
+        return None
+    return concluding.conclude(recipe, folder, data, rows, frozen, learned, taught)
 
 
 def _is_changed(train: Train, key: str) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 from keras_cbp.backbones import loading, small
 from keras_cbp.backbones.batches import sample
 from keras_cbp.data import answers, cache
-from keras_cbp.data.batching.pairing import pair
+from keras_cbp.data.batching.pairing import Pair, pair
 from keras_cbp.data.reading.classes import Classes
 from keras_cbp.data.reading.images import Selection
 from keras_cbp.deploy.predictions import Guesses
@@ -30,6 +30,7 @@ from keras_cbp.solvers import calibration, choosing
 from keras_cbp.tasks.adaptation import data as reading
 from keras_cbp.tasks.adaptation.examples import Examples
 from keras_cbp.tasks.adaptation.learned import EMBEDDED, Learned, flags_of
+from keras_cbp.tasks.adaptation.lessons import Lessons, TaughtPair
 
 # Calibrating and choosing images need the network's features, so they go by samples.
 _SOURCE_SAMPLE, _TARGET_SAMPLE = 1000, 4000
@@ -75,11 +76,12 @@ class Training:
     folder: RunFolder
     shared: SweepState
     inputs: Inputs
+    lessons: Lessons | None = None
 
     def learn(self) -> dict[str, Learned]:
         """Nothing on a host that only lends its devices."""
         learned = {}
-        for role in ("baseline", "model")[not self.recipe.train.baseline :]:
+        for role in ("baseline", "model")[not (self.recipe.train.baseline and self.data.source) :]:
             game, history = self._train(role == "baseline")
             # What is needed of a game is taken at once, since a sweep trains it again.
             if devices.is_first_host():
@@ -88,29 +90,36 @@ class Training:
         return learned
 
     def _train(self, is_baseline: bool) -> Any:
+        recipe, data, key = self.recipe, self.data, None
+        images = max(len(data.source or ()), len(data.target))
+        build = builder(recipe, self.frozen, data.known, data.classes, images, is_baseline)
+        curve = inspecting.accuracy_curve(self.examples.test, data.test.labels)
+        if is_baseline and data.source:
+            source = data.source.fingerprint, cache.digest(data.source.labels.tobytes())
+            settings = recipe.backbone, recipe.augment, recipe.train, len(data.classes)
+            key = repr((source, self.inputs.weights, self.inputs.scoring, settings))
+        return train(build, self._batches(is_baseline), self.folder, self.shared, curve, key)
+
+    def _batches(self, is_baseline: bool) -> Pair:
         recipe, data, examples = self.recipe, self.data, self.examples
+        augment = Augmentation() if self.frozen else recipe.augment
+        if self.lessons and not is_baseline:
+            return TaughtPair(self.lessons, data, examples, recipe.train, augment)
         assert data.source
         target, labelled = examples.target, None if is_baseline else examples.labelled
         if len(of_a_class := np.flatnonzero(data.given() != answers.NONE_OF_THESE)) < len(target):
             target = Selection([target], of_a_class)
         has_classes = labelled and labelled.has_labels
         labels = (labelled.images, np.maximum(labelled.labels, -1)) if labelled else None
-        batches = pair(
+        return pair(
             (examples.source, data.source.labels),
             None if is_baseline else target,
             recipe.train.batch_size,
             recipe.train.seed,
-            Augmentation() if self.frozen else recipe.augment,
+            augment,
             recipe.train.balanced,
             labels=labels if has_classes else None,
         )
-        images = max(len(data.source), len(data.target))
-        build = builder(recipe, self.frozen, data.known, data.classes, images, is_baseline)
-        curve = inspecting.accuracy_curve(examples.test, data.test.labels)
-        source = data.source.fingerprint, cache.digest(data.source.labels.tobytes())
-        settings = recipe.backbone, recipe.augment, recipe.train, len(data.classes)
-        key = repr((source, self.inputs.weights, self.inputs.scoring, settings))
-        return train(build, batches, self.folder, self.shared, curve, key if is_baseline else None)
 
     def _baseline(self, game: Any) -> Learned:
         classifier = game.classifier() if self.recipe.outputs.model else None
@@ -120,19 +129,13 @@ class Training:
         )
 
     def _adapted(self, game: Any) -> Learned:
-        data, examples, given = self.data, self.examples, self.data.given()
-        assert data.source
-        rows = sample(len(data.source), _SOURCE_SAMPLE)
+        examples, given = self.examples, self.data.given()
         pool = np.union1d(
             sample(len(given), _TARGET_SAMPLE),
             np.flatnonzero(given != answers.UNKNOWN)[:_TARGET_SAMPLE],
         )
-        source = inspecting.inspect(game, examples.source, rows)
         target = inspecting.inspect(game, examples.target, pool)
-        fitted = calibration.calibrate(
-            source.features, source.probabilities, data.source.labels[rows],
-            target.features, target.probabilities, given[pool],
-        )  # fmt: skip
+        fitted = self._calibration(game, target, pool)
         calibrated = fitted.apply(target.probabilities, target.features)
         guesses = Guesses.of(calibrated)
         if len(pool) < len(given):
@@ -154,13 +157,27 @@ class Training:
             choose,
         )
 
+    def _calibration(
+        self, game: Any, target: inspecting.Inspection, pool: np.ndarray
+    ) -> calibration.Calibration:
+        data, given = self.data, self.data.given()[pool]
+        if self.lessons:
+            return self.lessons.calibration(target.features, target.probabilities, pool, given)
+        assert data.source
+        rows = sample(len(data.source), _SOURCE_SAMPLE)
+        source = inspecting.inspect(game, self.examples.source, rows)
+        return calibration.calibrate(
+            source.features, source.probabilities, data.source.labels[rows],
+            target.features, target.probabilities, given,
+        )  # fmt: skip
+
     def _tested(self, game: Any, on_target: Guesses, calibrated: Any = None) -> Guesses:
         if self.data.test is self.data.target:
             return on_target
         return inspecting.guess(game, self.examples.test, None, calibrated)
 
     def _embed(self, game: Any) -> np.ndarray:
-        domains = self.examples.source, self.examples.target
+        domains = (self.examples.source, self.examples.target)[not self.data.source :]
         samples = (inspecting.inspect(game, rows, sample(len(rows), EMBEDDED)) for rows in domains)
         return np.concatenate([each.embedded for each in samples])
 
