@@ -35,10 +35,12 @@ def apply_views(images: Tensor, views: Tensor, size: tuple[int, int] | None) -> 
     rows = _resampling(views[:, 0], views[:, 2], height, size[0])
     columns = _resampling(views[:, 1], views[:, 3], width, size[1])
     pixels = ops.reshape(ops.cast(images, "float32"), (count, height, width * channels))
-    pixels = ops.reshape(ops.matmul(rows, pixels), (count, size[0], width, channels))
-    pixels = ops.einsum("bxw,bywc->byxc", columns, pixels)
-    gain, offset = views[:, None, None, 4:7], views[:, None, None, 7:10]
-    return pixels * gain[..., :channels] + offset[..., :channels]
+    # The channels stay merged with a long axis, since CPUs are slow over a last axis of 3.
+    pixels = ops.reshape(ops.einsum("bhk,byh->bky", pixels, rows), (count, width, -1))
+    pixels = ops.reshape(ops.matmul(columns, pixels), (count, -1, size[0]))
+    gain, offset = (ops.tile(views[:, None, at : at + channels], (1, 1, size[1])) for at in (4, 7))
+    pixels = ops.transpose(pixels, (0, 2, 1)) * gain + offset
+    return ops.reshape(pixels, (count, *size, channels))
 
 
 def add_texture(images: Tensor, textures: Tensor) -> Tensor:
