@@ -27,20 +27,22 @@ class ClassifierGame(Game):
     """`predict` gives probabilities. It, `evaluate` and `validation_data` take what `pair` takes.
 
     `fit` notes what the source was like, and that is saved with the model: its `classes` by name,
-    if it has names; the `frame` to which image files are resized; and whether it `takes_bytes`.
+    if it has names, with the `aliases` that `pair` renamed; the `frame` to which image files are
+    resized; and whether it `takes_bytes`.
     """
 
     num_classes: int
     image_size: tuple[int, int] | None = None
     classes: list[str] | None = None
+    aliases: dict[str, str] | None = None
     frame: Frame | None = None
     takes_bytes = True
     # A compiled `inspect`, which a run keeps with the model so that it is compiled once.
     inspector: Any = None
 
     def __setattr__(self, name: str, value: Any) -> None:
-        # Keras would wrap these two in tracked containers, which are no longer plain values.
-        if name in ("classes", "frame"):
+        # Keras would wrap these in tracked containers, which are no longer plain values.
+        if name in ("classes", "aliases", "frame"):
             object.__setattr__(self, name, value)
         else:
             super().__setattr__(name, value)
@@ -69,6 +71,7 @@ class ClassifierGame(Game):
             )
         pair.open(self.image_size, self.num_classes)
         self.classes, self.frame = self.classes or pair.classes, pair.frame
+        self.aliases = getattr(pair, "aliases", None) or self.aliases
         self.takes_bytes = pair.takes_bytes
 
     def class_weights(self, given: Mapping[Any, float]) -> np.ndarray:
@@ -133,7 +136,7 @@ class ClassifierGame(Game):
                 "A pair is for training. Give one domain, in the form that pair takes."
             )
         frame = self.frame or (PHOTOS.frame(self.image_size) if self.image_size else None)
-        classes = Classes(self.classes) if self.classes else None
+        classes = Classes(self.classes, self.aliases) if self.classes else None
         batches = partial(one_pass, data, frame, classes, size or _BATCH_SIZE, labelled)
         return OrderedBatches(batches, limit)
 
@@ -147,11 +150,12 @@ class ClassifierGame(Game):
 
     def become(self, other: Game) -> None:
         super().become(other)
-        self._recall(other.classes, other.frame, other.takes_bytes)
+        self._recall(other.classes, other.frame, other.takes_bytes, other.aliases)
 
     def get_config(self) -> dict[str, Any]:
         frame = self.frame and list(self.frame)
         source = {"classes": self.classes, "frame": frame, "takes_bytes": self.takes_bytes}
+        source["aliases"] = self.aliases
         return super().get_config() | {"trained_on": source}
 
     @classmethod
@@ -167,8 +171,10 @@ class ClassifierGame(Game):
     def _construct(cls, config: dict[str, Any]) -> "ClassifierGame":
         return cls(**config)
 
-    def _recall(self, classes: list[str] | None, frame: Any, takes_bytes: bool) -> None:
-        self.classes, self.takes_bytes = classes, takes_bytes
+    def _recall(
+        self, classes: list[str] | None, frame: Any, takes_bytes: bool, aliases: Any
+    ) -> None:
+        self.classes, self.aliases, self.takes_bytes = classes, aliases, takes_bytes
         self.frame = frame and Frame(tuple(frame[0]), *frame[1:])
 
 

@@ -75,3 +75,13 @@ def test_the_features_come_with_the_probabilities(fitted):
     found = model.classifier(with_features=True)(images)
     assert np.allclose(found[0], probabilities, atol=1e-5)
     assert np.allclose(found[1], features, atol=1e-5)
+
+
+@pytest.mark.once
+def test_renamed_classes_are_scored_under_their_old_names(fitted, photos, tmp_path):
+    fitted[0].save(tmp_path / "model.keras")
+    model = keras_cbp.load_model(tmp_path / "model.keras")
+    model.classes, model.aliases = ["healthy", "sick"], {"healthy": "healthy", "rust": "sick"}
+    model.save(tmp_path / "renamed.keras")
+    found = keras_cbp.load_model(tmp_path / "renamed.keras").evaluate(photos / "field", verbose=0)
+    assert np.allclose(found, fitted[0].evaluate(photos / "field", verbose=0), atol=1e-6)
