@@ -1,15 +1,20 @@
-"""Honest probabilities for a trained network."""
+"""Probabilities whose mean is about the accuracy, for solved heads and for trained networks."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import softmax
 
-from keras_cbp.solvers import head
+from keras_cbp.data.answers import NONE_OF_THESE, UNKNOWN
+from keras_cbp.solvers import graph, head
+from keras_cbp.solvers.label_free import foreignness
 from keras_cbp.solvers.outliers import Familiarity, familiarity
-from keras_cbp.solvers.vectors import TINY, sample
+from keras_cbp.solvers.source import Source
+from keras_cbp.solvers.vectors import TINY, centred, sample, unit
 
 _SUREST = 0.995
+_WITNESSES = 4000
+_NETWORK_TEMPERATURES = (0.2, 50.0)
 
 
 @dataclass(frozen=True)
@@ -40,9 +45,48 @@ def calibrate(
     target: np.ndarray,
     target_probabilities: np.ndarray,
     labels: np.ndarray | None = None,
+    accuracy: float | None = None,
 ) -> Calibration:
-    """From a network's last features and its probabilities, on the images that it trained on."""
-    return Calibration(target_probabilities.shape[1], 1.0, familiarity(source, target))
+    """From a network's last features and its probabilities, on the images that it trained on.
+
+    `accuracy` is a better guess of the network's than its features allow, such as its teacher's.
+    """
+    labels = np.full(len(target), UNKNOWN) if labels is None else labels
+    if (wanted := labels != NONE_OF_THESE).any():
+        target, target_probabilities = target[wanted], target_probabilities[wanted]
+        labels = labels[wanted]
+    if accuracy is None:
+        rows = np.union1d(sample(len(target), _WITNESSES), np.flatnonzero(labels >= 0))
+        predicted = target_probabilities[rows].argmax(axis=1)
+        accuracy = min(
+            _confirmed(source, source_labels, unit(target[rows]), labels[rows], predicted),
+            float(np.mean(source_probabilities.argmax(axis=1) == source_labels)),
+        )
+    logits = np.log(np.maximum(target_probabilities, TINY))
+    return Calibration(
+        logits.shape[1],
+        temperature(logits, min(accuracy, _SUREST), _NETWORK_TEMPERATURES),
+        # Training has moved the features, so distance from the source no longer means junk.
+        familiarity(source, target, screen=False).including(target[labels >= 0]),
+    )
+
+
+def _confirmed(
+    source: np.ndarray,
+    source_labels: np.ndarray,
+    target: np.ndarray,
+    labels: np.ndarray,
+    predicted: np.ndarray,
+) -> float:
+    """How far a linear classifier of the labelled images, and neighbours, bear `predicted` out."""
+    source = unit(source)
+    moved, labelled = target - target.mean(axis=0) + source.mean(axis=0), labels >= 0
+    witness = Source(np.vstack([source, moved[labelled]]), np.r_[source_labels, labels[labelled]])
+    opinions = softmax(witness.probe(centred(moved, witness.centre)), axis=1)
+    own = (opinions * (predicted[:, None] == witness.present)).sum(axis=1)
+    # The classifier knows its own errors in the source's domain, but not in a foreign one.
+    agreement = graph.agreement(graph.neighbours(target), predicted)
+    return float(np.mean(own * (1 - foreignness(witness, target) * (1 - agreement))))
 
 
 def expected_accuracy(own: np.ndarray, agreement: np.ndarray, labels_a_class: float) -> float:

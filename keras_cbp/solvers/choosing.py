@@ -32,7 +32,7 @@ def choose(
     free = np.flatnonzero(~labelled if excluded is None else ~labelled & ~excluded)
     if not len(free):
         return free
-    doubts = _doubts(probabilities, labelled.any())[free]
+    doubts = _doubts(probabilities, bool(labelled.any()))[free]
     kept, doubts = _by_priority(doubts, max(_CANDIDATES, count))
     candidates = free[kept]
     centre = unit(features[sample(len(features), _CANDIDATES)]).mean(axis=0)

@@ -38,13 +38,14 @@ class Familiarity:
         return Familiarity(anchors, self.threshold)
 
 
-def familiarity(source: np.ndarray | None, target: np.ndarray) -> Familiarity:
-    """Anchors in the source, and in those parts of the target that are not far from it."""
+def familiarity(source: np.ndarray | None, target: np.ndarray, screen: bool = True) -> Familiarity:
+    """Anchors in the source and the target, but with `screen` not in its far-off parts."""
     points = unit(target[sample(len(target), _MOST)])
     clusters, known = _clusters(points), points[:0]
     if source is not None:
         images = unit(source[sample(len(source), _MOST)])
         known = unit(_sums(images, _clusters(images)))
+    if source is not None and screen:
         distances = 1 - _closeness(points, known)
         excess = distances - _limit(distances)
         # One stray image of a far cluster, kept as an anchor, would vouch for all the others.
