@@ -153,9 +153,12 @@ class ClassifierGame(Game):
         self._recall(other.classes, other.frame, other.takes_bytes, other.aliases)
 
     def get_config(self) -> dict[str, Any]:
-        frame = self.frame and list(self.frame)
-        source = {"classes": self.classes, "frame": frame, "takes_bytes": self.takes_bytes}
-        source["aliases"] = self.aliases
+        source = {
+            "classes": self.classes,
+            "aliases": self.aliases,
+            "frame": self.frame and list(self.frame),
+            "takes_bytes": self.takes_bytes,
+        }
         return super().get_config() | {"trained_on": source}
 
     @classmethod
