@@ -10,8 +10,9 @@ from pathlib import Path
 import keras
 import numpy as np
 import pytest
-from helpers import ROOT, TINY, invoke, rows
+from helpers import CLASSES, ROOT, TINY, invoke, rows, write_classes, write_labels
 from PIL import Image
+from tiny_siglip import write_siglip_with_text
 
 import keras_cbp
 from keras_cbp.engine.game import Game
@@ -21,6 +22,7 @@ from keras_cbp.settings.methods import METHODS
 pytestmark = pytest.mark.once
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BRIEF = {"train.steps": 2, "outputs.report": False}
+SOLVED = {"backbone.name": "siglip", "backbone.image_size": 28, "outputs.report": False}
 
 
 @pytest.fixture
@@ -28,6 +30,8 @@ def workplace(photos, tmp_path, monkeypatch):
     """`lab/` and `field/` are at hand, downloads are replaced, and training is cut short."""
     shutil.copytree(photos, tmp_path, dirs_exist_ok=True)
     Image.open(next(photos.glob("flat/*"))).save(tmp_path / "leaf.jpg")
+    write_classes(tmp_path / "next_week", CLASSES, seed=2)
+    write_siglip_with_text(tmp_path / "siglip")
     monkeypatch.chdir(tmp_path)
     fit, load = Game.fit, keras_cbp.load_backbone
 
@@ -42,17 +46,22 @@ def workplace(photos, tmp_path, monkeypatch):
 
 def run_command(line):
     words = shlex.split(line[line.index("keras-cbp ") :], comments=True)[1:]
+    if "--labels" in words or any(word.endswith("audit.csv") for word in words):
+        table = Path(next(word for word in words if word.endswith(".csv")))
+        write_labels(
+            table, [row["path"] for row in rows(table)][: 10 if "evaluate" in words else 4]
+        )
+    if words[0] == "fit" and words[1].startswith("--"):
+        # One that names only a run goes on with that run's settings.
+        return invoke(*words, settings=SOLVED if "--target" in words else {})
     if words[0] in ("fit", "sweep"):
-        if not ("quickstart" in words or "lab/" in words):
-            return check_plan(words)
-        return invoke(*words, settings=TINY | BRIEF)
+        return invoke(*words, settings=TINY | BRIEF) if "quickstart" in words else check_plan(words)
+    if words[0] == "shrink":
+        return invoke(*words, settings=TINY | BRIEF | {"backbone.image_size": 16})
     if words[0] == "generate":
         keras_cbp.run(
             "generation_mnist", "lab", out=words[1], settings=BRIEF | {"method.filters": 2}
         )
-    if words[-1].endswith("audit.csv"):
-        paths = [Path(row["path"]) for row in rows(words[-1])]
-        Path(words[-1]).write_text("".join(f"{path},{path.parent.name}\n" for path in paths))
     return invoke(*words)
 
 
@@ -80,7 +89,7 @@ def test_page(page, workplace):
             assert recipes.resolve(
                 recipes.read(recipes.find(None)), yaml_files.parse(code, page.name)
             )
-        else:
+        elif language != "text":
             for line in code.replace("\\\n", "").splitlines():
                 assert "keras-cbp " not in line or run_command(line)
     for link in re.findall(r"\]\((?!http)([^)#]+)", text):

@@ -110,8 +110,8 @@ def _of_method(method: Any) -> Stored:
             "Give a run folder, a method such as keras_cbp.CBPUDA, or the .keras file of one; "
             f"not a {type(method).__name__}."
         )
-    classes = Classes(getattr(method, "classes", None) or map(str, range(method.num_classes)))
-    size = getattr(method, "image_size", None)
+    classes = Classes(method.classes or map(str, range(method.num_classes)), method.aliases)
+    size = method.image_size
     if not (size and method.takes_bytes and method.example_shape[-1] == 3):
         description = saving.description(classes, None, "float32")
         return Stored({"task": "adaptation"} | description, method.classifier)

@@ -71,7 +71,7 @@ class ClassifierGame(Game):
             )
         pair.open(self.image_size, self.num_classes)
         self.classes, self.frame = self.classes or pair.classes, pair.frame
-        self.aliases = getattr(pair, "aliases", None) or self.aliases
+        self.aliases = pair.aliases or self.aliases
         self.takes_bytes = pair.takes_bytes
 
     def class_weights(self, given: Mapping[Any, float]) -> np.ndarray:

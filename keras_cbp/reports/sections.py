@@ -1,7 +1,7 @@
 """The parts of a classifier's report. Each gives some of the template's keys."""
 
 import io
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +9,13 @@ import numpy as np
 from PIL import Image
 
 from keras_cbp.data.reading.domains import Domain
+from keras_cbp.deploy import heatmaps as maps
 from keras_cbp.deploy.predictions import UNFAMILIAR, Guesses
 from keras_cbp.reports import plots, scores
 from keras_cbp.reports.report import ROLES, uri
 
 _THUMBNAILS = 18
+_HEATMAPS = 4
 
 
 def figures(metrics: Mapping[str, Any]) -> dict[str, Any]:
@@ -62,11 +64,9 @@ def galleries(
 
     def cards(rows: np.ndarray, other: str | None = None) -> list[dict[str, Any]]:
         return [
-            {
-                "image": thumbnail(target.images[np.array([row])][0]),
-                "path": target.names[row],
-                "name": Path(target.names[row]).name,
-                "guess": f"{classes[guesses.classes[row]]} ({guesses.confidence[row]:.0%})",
+            _card(target, classes, guesses, row)
+            | {
+                "image": _thumbnail(target.images[np.array([row])][0]),
                 "other": other and f"{other}: {classes[others[other].classes[row]]}",
             }
             for row in rows[:_THUMBNAILS]
@@ -87,7 +87,37 @@ def galleries(
     return {"galleries": shown}
 
 
-def thumbnail(pixels: np.ndarray) -> str:
+def heatmaps(
+    target: Domain,
+    classes: list[str],
+    guesses: Guesses,
+    thresholds: Mapping[str, float] | None,
+    predict: Callable[[np.ndarray], np.ndarray],
+) -> dict[str, Any]:
+    """Of the first few rows, which are in a random order. Each costs many predictions."""
+    rows = np.flatnonzero(guesses.flags(thresholds) != UNFAMILIAR)[:_HEATMAPS]
+    if not len(rows):
+        return {}
+    images = target.images[rows]
+    shares = np.split(predict(np.concatenate([maps.covered(each) for each in images])), len(rows))
+    return {
+        "heatmaps": [
+            _card(target, classes, guesses, row)
+            | {"image": _thumbnail(maps.drawn(pixels, maps.heat(own, thresholds)), (448, 224))}
+            for row, pixels, own in zip(rows, images, shares, strict=True)
+        ]
+    }
+
+
+def _card(target: Domain, classes: list[str], guesses: Guesses, row: int) -> dict[str, Any]:
+    return {
+        "path": target.names[row],
+        "name": Path(target.names[row]).name,
+        "guess": f"{classes[guesses.classes[row]]} ({guesses.confidence[row]:.0%})",
+    }
+
+
+def _thumbnail(pixels: np.ndarray, size: tuple[int, int] = (128, 128)) -> str:
     file = io.BytesIO()
-    Image.fromarray(pixels).resize((128, 128)).save(file, "JPEG")
+    Image.fromarray(pixels).resize(size).save(file, "JPEG")
     return uri(file.getvalue(), "jpeg")

@@ -12,6 +12,7 @@ from keras_cbp.backbones import loading, pooling, presets, rewriting
 from keras_cbp.backbones.batches import FunctionModel, Runner
 from keras_cbp.data import cache
 from keras_cbp.data.reading.domains import Domain
+from keras_cbp.deploy import evidence
 from keras_cbp.layers.views import plain_view
 from keras_cbp.settings.augmentation import Frame
 from keras_cbp.settings.backbone import Backbone
@@ -68,6 +69,10 @@ class FrozenBackbone:
                         self._cache.write(domain.digests[row], vector.tobytes())
                     advance(len(batch))
         return np.asarray(features)
+
+    def of_images(self, images: np.ndarray) -> np.ndarray:
+        digests = [evidence.digest(pixels) for pixels in images]
+        return self.features(Domain(images, digests, digests, np.full(len(images), -1)))
 
     @cached_property
     def _runner(self) -> Runner:

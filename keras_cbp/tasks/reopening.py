@@ -69,7 +69,7 @@ def _adaptation(run: Path, recipe: AdaptationRecipe) -> Any:
     game = _restored(build(), run)
     if frozen:
         game = _on_images(game, build, recipe)
-    game.classes, game.frame = classes.names, recipe.frame
+    game.classes, game.aliases, game.frame = classes.names, classes.aliases, recipe.frame
     return game
 
 

@@ -123,10 +123,13 @@ def test_a_fitted_method_takes_the_same_tools(photos, tmp_path):
     backbone = keras_cbp.load_backbone("small_cnn", filters=4)
     model = keras_cbp.DAN(backbone, 2, width=8)
     model.compile()
-    model.fit(keras_cbp.pair(photos / "lab", photos / "flat", 8), steps_per_epoch=5, verbose=0)
+    data = keras_cbp.pair(
+        photos / "lab", photos / "flat", 8, classes={"healthy": "ok", "rust": "ill"}
+    )
+    model.fit(data, steps_per_epoch=5, verbose=0)
     expected = model.predict(photos / "field", verbose=0)
     found = keras_cbp.predict(model, photos / "field", all_classes=True, verbose=False)
-    assert found.classes == ["healthy", "rust"]
+    assert found.classes == ["ok", "ill"]
     assert np.allclose(found.probabilities, expected, atol=1e-4)
 
     model.save(tmp_path / "dan.keras")

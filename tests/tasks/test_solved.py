@@ -49,6 +49,7 @@ def test_it_ends_in_a_stock_model_with_its_backbone_stored_once(solved, photos, 
     assert np.allclose(found.confidence, [float(row["confidence"]) for row in stored], atol=1e-3)
     result = keras_cbp.evaluate(solved, photos / "field", verbose=False)
     assert result.other_accuracy == metrics(solved)["source_only_accuracy"]
+    assert (solved / "report.html").read_text().count("Heatmap of") == 4
     curve = EventAccumulator(str(solved / "tensorboard")).Reload().Scalars("target_accuracy")
     assert curve[-1].value == pytest.approx(metrics(solved)["target_accuracy"])
 

@@ -82,6 +82,11 @@ class Pair:
         return self._classes.names if self._classes else None
 
     @property
+    def aliases(self) -> dict[str, str]:
+        """From each name in the data that `classes` chose, to the name to use."""
+        return self._classes.aliases if self._classes else {}
+
+    @property
     def has_target(self) -> bool:
         return "target" in self._given
 

@@ -73,6 +73,10 @@ def conclude(
         size = (recipe.backbone.size,) * 2
         return saving.with_preprocessing(classifier, frozen and frozen.model, data.frame, size)
 
+    def predict(images: np.ndarray) -> np.ndarray:
+        assert model.probabilities
+        return model.probabilities(frozen.of_images(images) if frozen else images)
+
     def report() -> dict[str, Any]:
         from keras_cbp.reports import sections
 
@@ -88,6 +92,7 @@ def conclude(
             **sections.figures(metrics),
             **sections.by_class(names, guesses, tested, data.test.labels),
             **sections.embeddings(embedded, len(shown)),
+            **sections.heatmaps(data.target, names, model.guesses, model.flags, predict),
             **sections.galleries(data.target, names, model.guesses, others, model.flags),
         }
 

@@ -26,6 +26,8 @@ class Learned:
     flags: dict[str, float] | None = None
     # `choose(count, excluded)` gives the target rows most worth labelling.
     choose: Callable[[int, np.ndarray], np.ndarray] | None = None
+    # From a few images, or from their frozen features.
+    probabilities: Callable[[np.ndarray], np.ndarray] | None = None
     facts: dict[str, Any] = field(default_factory=dict)
     stages: list[str] = field(default_factory=list)
 

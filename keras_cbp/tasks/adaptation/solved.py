@@ -85,6 +85,7 @@ def learn(recipe: AdaptationRecipe, data: reading.Data, examples: Examples, pose
 
     model = learned(solution.head, Guesses.of(solution.probabilities[:count]))
     model.flags, model.choose, model.facts = flags_of(solution.head), choose, solution.facts
+    model.probabilities = solution.head.probabilities
     for step, stage in enumerate(solution.history, 1):
         model.stages.append(stage.name)
         model.history.append({"step": step, "seconds_per_step": pace, **stage.scalars})

@@ -142,6 +142,10 @@ class Training:
             guesses = inspecting.guess(game, examples.target, None, fitted.apply)
         network = game.classifier(with_features=True) if self.recipe.outputs.model else None
 
+        def probabilities(rows: np.ndarray) -> np.ndarray:
+            found = inspecting.inspect(game, rows, np.arange(len(rows)))
+            return fitted.apply(found.probabilities, found.features)
+
         def choose(count: int, excluded: np.ndarray) -> np.ndarray:
             return pool[
                 choosing.choose(target.features, calibrated, count, given[pool], excluded[pool])
@@ -155,6 +159,7 @@ class Training:
             [],
             flags_of(fitted),
             choose,
+            probabilities,
         )
 
     def _calibration(
