@@ -67,7 +67,7 @@ def create(session: Session, token: str, outcome: "Future[Outcome]") -> flask.Fl
 
     @app.errorhandler(Outdated)
     def outdated(_: Outdated) -> Any:
-        message = "Another tab was ahead of this one, so nothing was saved. It has caught up now."
+        message = "Nothing changed: this tab was behind, perhaps behind another. It has caught up."
         return session.state() | {"error": message}, 409
 
     @app.errorhandler(InputError)

@@ -52,14 +52,15 @@ def _update(session: Session) -> list[str]:
 def _verdict(run: Path, unanswered: int, skipped: int) -> list[str]:
     """Of the saved model. The solver on the page may have only stood in for it."""
     try:
-        result = evaluation.evaluate(run, run / contents.AUDIT, verbose=False)
+        result = evaluation.evaluate(run, run / contents.AUDIT)
     except InputError as error:
         return [f"The audit gives no verdict. {error}"]
     lines = [*result.summary(), result.advice_for(USUAL_ACCURACY)]
     if unanswered:
+        counts = {"skipped": skipped, "not answered": unanswered - skipped}
+        parts = " and ".join(f"{count} {why}" for why, count in counts.items() if count)
         lines.append(
-            f"Left out: {unanswered} of the audit's images without an answer"
-            + f", {skipped} of them skipped" * bool(skipped)
-            + ". If those are harder than the rest, the true accuracy is lower."
+            f"The audit leaves out images: {parts}. If they are harder than the rest, the true "
+            "accuracy is lower."
         )
     return lines

@@ -1,5 +1,6 @@
 """The answers to learn from, in rounds. After each, the solver chooses the next images."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +15,8 @@ from keras_cbp.solvers.solver import Solver
 from keras_cbp.tasks.adaptation import asking
 
 ROUND = 10
+# These stand for bytes of a path that are no UTF-8, which no label file can name.
+_UNWRITABLE = re.compile(r"[\ud800-\udfff]")
 
 
 @dataclass
@@ -38,7 +41,10 @@ class Teaching(Questions):
         self._first_copy = firsts[groups]
         # Labelled images from outside the target follow its rows.
         self._excluded = np.ones(len(solver.problem.target), bool)
-        self._excluded[firsts] = [digests[row] in audited for row in firsts]
+        self._excluded[firsts] = [
+            digests[row] in audited or bool(_UNWRITABLE.search(opened.data.target.names[row]))
+            for row in firsts
+        ]
         self._rounds: list[Round] = []
         self._learn()
 

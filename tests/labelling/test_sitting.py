@@ -3,12 +3,13 @@
 import json
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 from urllib.request import Request, urlopen
 
 import numpy as np
 import pytest
-from helpers import ROOT, command, invoke, metrics, rows, run, stripes, write_labels
+from helpers import ROOT, command, invoke, metrics, rows, run, stripes, write_classes, write_labels
 from PIL import Image
 
 import keras_cbp
@@ -68,7 +69,7 @@ def test_a_class_of_the_audit_alone_is_never_learned(field_run, open_page):
         page.answer(label, "audit")
     page.answer("none of these")
     verdict = " ".join(page.finish().audit)
-    assert "of 1 images" in verdict and "Left out: 16" in verdict and "1 of them skipped" in verdict
+    assert "of 1 images" in verdict and "1 skipped and 15 not answered" in verdict
     assert json.loads((field_run / "model.json").read_text())["classes"] == ["healthy", "rust"]
     assert metrics(field_run)["labelled_images"] == 1
     assert rows(field_run / "audit.csv")[0]["new_class"] == "'=moth"
@@ -181,3 +182,14 @@ def test_a_run_of_release_0_1_is_labelled_by_its_trained_features(open_page, tmp
     (out / "run.json").write_text(record.replace("HERE", tmp_path.as_posix()))
     page = open_page(out)
     assert page.answer(names(page)[0]).status_code == 200 and len(rows(out / "answers.csv")) == 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such name")
+def test_an_image_that_no_file_could_name_is_not_asked_for(fit_field, open_page, tmp_path):
+    field = write_classes(tmp_path / "field", ["healthy", "rust"], 6, 0.5)
+    for file in field.glob("rust/*"):
+        file.rename(file.with_name(f"latin\udce9{file.name}"))
+    page = open_page(fit_field(tmp_path / "run", target=field))
+    assert page.state()["teach"]["waiting"]
+    while page.state()["teach"]["waiting"]:
+        assert "latin" not in page.answer_truly(1)[0]

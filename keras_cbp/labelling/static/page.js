@@ -7,6 +7,8 @@ const GONE = "The command has stopped, or the connection to it has. All earlier 
 const $ = (id) => document.getElementById(id);
 let state;
 let mode = location.hash === "#audit" ? "audit" : "teach";
+// What is on the screen, which after a failed request may be behind the mode.
+let question;
 let isBusy = false;
 let keyOfClass = new Map();
 let listed = "";
@@ -48,8 +50,7 @@ async function send(path, body) {
 }
 
 function answer(label) {
-  const [image] = state[mode].waiting;
-  if (image !== undefined) return send("answer", { mode, image, label });
+  if (question.image !== undefined) return send("answer", { ...question, label });
 }
 
 // After a search, the keys work again at once. With many classes, the next search does.
@@ -72,6 +73,7 @@ async function show() {
   const { waiting, last } = state[mode];
   const content = await picture(waiting);
   if ($("stage").firstChild !== content) $("stage").replaceChildren(content);
+  question = { mode, image: waiting[0] };
   document.title = `${state.run} · keras-cbp label`;
   $("run").textContent = state.run;
   $("teach-count").textContent = count(state.teach.labels);
@@ -101,7 +103,7 @@ async function picture(waiting) {
     return image;
   } catch {
     loaded.delete(waiting[0]);
-    return element("p", {}, "This image cannot be read any more. Skip it.");
+    return element("p", {}, "This image cannot be shown. Reload the page, or skip it.");
   }
 }
 
@@ -163,7 +165,7 @@ function showStanding() {
 function teachingNews() {
   const { changes } = state.teach;
   if (!changes.length) {
-    return ["Which class is this?", "The model learns after every ten images, and chooses the next."];
+    return ["Which class is this?", "After every ten, the model learns and chooses more."];
   }
   const before = changes.slice(-5, -1).reverse().map(count).join(", ");
   return [
@@ -258,7 +260,7 @@ for (const id of ["list", "none", "skip"]) {
 
 $("none").onclick = () => answer(state.none);
 $("skip").onclick = () => answer(null);
-$("undo").onclick = () => send("undo", { mode, image: state[mode].last.image });
+$("undo").onclick = () => send("undo", { mode: question.mode, image: state[question.mode].last.image });
 $("add").onclick = () => answerWithClass($("search").value);
 $("teach").onclick = () => switchTo("teach");
 $("audit").onclick = () => switchTo("audit");
