@@ -33,6 +33,10 @@ def recipe_of(run: Path) -> AdaptationRecipe:
     recipe = folder.stored_recipe(run) if task == "adaptation" else None
     if not isinstance(recipe, AdaptationRecipe):
         raise InputError(f"{run} is a run of the task {task}. Only adaptation learns from labels.")
+    if recipe.teacher:
+        raise InputError(
+            f"{run} is a student. Label its teacher, {recipe.teacher}, and shrink that again."
+        )
     if not (run / "metrics.json").exists():
         raise InputError(f"{run} is not finished. Run its fit command again to resume it.")
     return recipe

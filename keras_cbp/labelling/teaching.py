@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from keras_cbp.data import answers
 from keras_cbp.labelling import sheets
@@ -45,6 +46,7 @@ class Teaching(Questions):
             digests[row] in audited or bool(_UNWRITABLE.search(opened.data.target.names[row]))
             for row in firsts
         ]
+        self._pools = ThreadpoolController()
         self._rounds: list[Round] = []
         self._learn()
 
@@ -80,8 +82,10 @@ class Teaching(Questions):
         labels[:count] = labels[self._first_copy]
         excluded[list(self.answers)] = True
 
-        solution = self._solver.solve(labels, len(classes))
-        rows = self._solver.choose(solution, ROUND, excluded).tolist()
+        # A round is many small products. On a busy machine, threads make it ten times slower.
+        with self._pools.limit(limits=1, user_api="blas"):
+            solution = self._solver.solve(labels, len(classes))
+            rows = self._solver.choose(solution, ROUND, excluded).tolist()
         predicted, changes = solution.probabilities[:count].argmax(axis=1), []
         for last in self._rounds[-1:]:
             changed = int(np.sum(predicted != last.predicted))

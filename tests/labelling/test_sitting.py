@@ -168,6 +168,10 @@ def test_what_would_stop_the_update_is_refused_at_once(fit_field, photos, open_p
     shutil.rmtree(field)
     refused("were not found")
     refused("not a run folder", tmp_path / "nothing")
+    record = json.loads((out / "run.json").read_text())
+    record["recipe"] |= {"teacher": "big", "method": {"name": "cbpuda"}}
+    (out / "run.json").write_text(json.dumps(record))
+    refused("Label its teacher, big")
     for task in ("zero_shot", "generation"):
         described = {"task": task, "classes": [], "noise_width": 1, "format_version": 2}
         (out / "model.json").write_text(json.dumps(described))
@@ -193,3 +197,10 @@ def test_an_image_that_no_file_could_name_is_not_asked_for(fit_field, open_page,
     assert page.state()["teach"]["waiting"]
     while page.state()["teach"]["waiting"]:
         assert "latin" not in page.answer_truly(1)[0]
+
+
+def test_a_class_that_the_recipe_leaves_out_cannot_come_back(fit_field, open_page, tmp_path):
+    """Its images would join the target, and the run could not be updated."""
+    page = open_page(fit_field(tmp_path / "run", {"classes": ["healthy", "rust"]}))
+    assert "leave out the images of 'Plaid'" in page.answer("Plaid").json["error"]
+    assert page.answer("moth").status_code == 200 and "from 1 target" in page.finish().model[0]
