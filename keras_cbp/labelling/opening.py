@@ -75,7 +75,8 @@ def _require_unchanged(
 
     anew = f"Fit it anew with --overwrite, which keeps {contents.ANSWERS} and the audit."
     if job.inputs_of(data).data != record["data"]:
-        raise InputError(f"Images have changed, come or gone since {run} was made. {anew}")
+        what = f"Images, or the labels of {data.earlier.run}," if data.earlier else "Images"
+        raise InputError(f"{what} have changed, come or gone since {run} was made. {anew}")
     if "weights" in record and record["weights"] != presets.weights_stamp(recipe.backbone):
         raise InputError(f"The backbone's weights have changed since {run} was made. {anew}")
     for path, reason in data.labelled.skipped.items() if data.labelled else ():

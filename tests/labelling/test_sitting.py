@@ -169,7 +169,7 @@ def test_what_would_stop_the_update_is_refused_at_once(fit_field, photos, open_p
     refused("were not found")
     refused("not a run folder", tmp_path / "nothing")
     record = json.loads((out / "run.json").read_text())
-    record["recipe"] |= {"teacher": "big", "method": {"name": "cbpuda"}}
+    record["recipe"] |= {"teacher": "big", "method": {"name": "cbp"}}
     (out / "run.json").write_text(json.dumps(record))
     refused("Label its teacher, big")
     for task in ("zero_shot", "generation"):
