@@ -79,6 +79,7 @@ def parse(text: str, origin: str) -> Any:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         hint = " Indent with spaces, not tabs." if "\\t" in str(error.problem) else ""
         hint += " Put Windows paths in single quotes." if "escape" in str(error.problem) else ""
+        hint += " It has a no-break space; type a plain one." if "\xa0" in text else ""
         raise InputError(f"{origin}{line}: {error.problem}.{hint}") from None
     except (yaml.YAMLError, ValueError) as error:
         raise InputError(f"{origin} is not YAML: {error}") from None

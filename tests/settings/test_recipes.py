@@ -118,6 +118,7 @@ def test_as_windows_editors_save_it(tmp_path):
         ("train:\n\tsteps: 1", "not tabs"),
         ('source: "C:\\Users\\me"', "single quotes"),
         ("source: !!python/object/apply:os.getcwd []", "could not determine a constructor"),
+        ("source:\xa0lab\ntarget: field", "no-break space"),
         ("extends: r.yaml", "extends itself"),
         ("", "keys and values"),
         pytest.param("source: " + "[" * 2000 + "]" * 2000, "nest more than 20", id="deep"),
