@@ -90,10 +90,9 @@ class Bench:
             ("dinov2", "facebook/dinov2-small"),
         ):
             self.fit(
-                "default",
+                "light",
                 name,
                 f"backbone.name={backbone}",
-                "train={steps: 1, baseline: false}",
                 "outputs.report=false",
             )
             rates = {
@@ -106,12 +105,7 @@ class Bench:
 
     def commands(self):
         run = self.scratch / "default"
-        self.fit(
-            "default",
-            "default",
-            "train={steps: 1, baseline: false}",
-            "outputs={model: false, report: false}",
-        )
+        self.fit("default", "default", "outputs.model=false")
         commands = {
             "`--help`": lambda: python(CLI, "--help"),
             "refusing a bad recipe": lambda: python(CLI, "fit", "--set", "train.step=1", status=1),

@@ -164,10 +164,12 @@ def _given(content: Content) -> Content:
     return {key: value for key, value in content.items() if value is not None}
 
 
-def _settled_method(content: Content) -> Any:
+def _settled_method(content: Content) -> Content:
     """Where no method is named, a trained backbone or a key of CBPUDA's asks for CBPUDA."""
     section = content.get("method") or {}
-    if not isinstance(section, dict) or section.get("name", _AUTO) != _AUTO:
+    if not isinstance(section, dict):
+        raise InputError(f"'method' must hold keys and values, not {section!r}.")
+    if section.get("name", _AUTO) != _AUTO:
         return section
     own = list(SolverSettings.model_fields)
     keys = [*own, *AdaptationRecipe.methods()["cbp"].model_fields]
@@ -182,11 +184,9 @@ def _settled_method(content: Content) -> Any:
 
 def _starting_from_a_run(content: Content, settings: Mapping[str, Any]) -> Content:
     """With a run for a source, features must be computed as they were for it."""
-    source = settings.get("source", content.get("source"))
-    run = run_among(
-        [absolute(str(each)) for each in (source if isinstance(source, list) else [source])]
-    )
-    if run is None or not source:
+    source = settings.get("source", content.get("source")) or []
+    specs = source if isinstance(source, list) else [source]
+    if (run := run_among([absolute(str(each)) for each in specs])) is None:
         return content
     earlier = storage.read_versioned(run / "run.json")["recipe"]
     if earlier.get("task") != "adaptation":
@@ -195,10 +195,9 @@ def _starting_from_a_run(content: Content, settings: Mapping[str, Any]) -> Conte
     if (file := run / "model.json").exists():
         precision = storage.read_versioned(file).get("features_precision")
         taken["backbone"] |= {"precision": precision} if precision else {}
-    described = (
-        {"describe": earlier.get("describe")} if "method.name" not in flatten(settings) else {}
-    )
-    return described | _given(content) | taken
+    if _settled_method(changed(content | taken, settings)).get("name") == SOLVER:
+        taken["describe"] = content.get("describe") or earlier.get("describe")
+    return content | taken
 
 
 def require_data(recipe: Recipe) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from keras_cbp import progress, storage
+from keras_cbp.data import cache
 from keras_cbp.errors import InputError
 from keras_cbp.runs import hosts, outputs
 from keras_cbp.runs.folder import AlreadyFinished
@@ -67,6 +68,7 @@ def plan(
     own = Path(out or "", "recipe.yaml").expanduser()
     # A command that names nothing but a run goes on with that run's recipe.
     goes_on = out and own.is_file() and not (name or {"source", "target"} & settings.keys())
+    cache.budget()  # Refuses a bad one, which is otherwise first read after Keras has loaded.
     file = own if goes_on else recipes.find(name)
     recipe = recipes.resolve(recipes.read(file), settings)
     recipes.require_data(recipe)
