@@ -31,7 +31,7 @@ def shrink(
 
     Example:
         >>> folder = keras_cbp.run("quickstart", settings={"train.steps": 2}, verbose=False)
-        >>> tiny = {"backbone.name": "small_cnn", "backbone.image_size": 16, "train.steps": 2}
+        >>> tiny = {"backbone.name": "small_cnn", "train.steps": 2}
         >>> small = keras_cbp.shrink(folder, "small", tiny, verbose=False)
         >>> (small / "model.keras").exists()
         True
@@ -45,7 +45,7 @@ def shrink(
 def plan(run: Location, out: Location, settings: Mapping[str, Any]) -> tuple[Recipe, Path]:
     teacher = Teacher(Path(run).expanduser())
     theirs, labels = teacher.recipe, teacher.run / contents.LEARNED_LABELS
-    data = {
+    data: dict[str, Any] = {
         "teacher": teacher.run,
         "source": None if theirs.source_run else theirs.source,
         "target": theirs.target,
@@ -53,4 +53,6 @@ def plan(run: Location, out: Location, settings: Mapping[str, Any]) -> tuple[Rec
         "classes": theirs.classes,
         "labels": [str(labels)] if theirs.labels else None,
     }
+    if "backbone.name" in recipes.flatten(settings):
+        data |= {"backbone.image_size": None, "backbone.frozen_stages": 0}  # Those are MobileNet's.
     return fitting.plan(recipes.SHIPPED / "student.yaml", data | dict(settings), out)

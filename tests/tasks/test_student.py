@@ -15,7 +15,7 @@ from keras_cbp import InputError
 from keras_cbp.tasks import student
 from keras_cbp.tasks.adaptation import data, examples, lessons
 
-SMALL = TINY | {"backbone.image_size": 16, "method.extractor_rate": 0.01}
+SMALL = TINY | {"method.extractor_rate": 0.01, "method.averaging": 0}
 BRIEF = SMALL | {"train.steps": 2, "outputs.model": False}
 
 

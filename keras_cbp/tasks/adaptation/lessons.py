@@ -13,8 +13,6 @@ from keras_cbp.errors import InputError
 from keras_cbp.reports import scores
 from keras_cbp.settings.augmentation import Augmentation
 from keras_cbp.settings.recipe import Train
-from keras_cbp.solvers.calibration import Calibration
-from keras_cbp.solvers.outliers import familiarity
 from keras_cbp.tasks.adaptation import asking
 from keras_cbp.tasks.adaptation.data import Data
 from keras_cbp.tasks.adaptation.examples import Examples
@@ -37,15 +35,8 @@ class Lessons:
     audit: asking.Audit
     held_out: np.ndarray
     stamp: str
-
-    def calibration(
-        self, features: np.ndarray, probabilities: np.ndarray, rows: np.ndarray, given: np.ndarray
-    ) -> Calibration:
-        """From the student's view of the target's `rows`, whose labels are `given`."""
-        known = self.familiar[rows] & (given != answers.NONE_OF_THESE)
-        return Calibration(
-            probabilities.shape[1], 1.0, familiarity(features[known], features[known])
-        )
+    # What the teacher expects of itself, if it is calibrated. It calibrates the student.
+    accuracy: float | None
 
     def metrics(self, student: Guesses, labels: np.ndarray) -> dict[str, Any]:
         rows = self.held_out & self.familiar
@@ -88,7 +79,10 @@ def of(data: Data) -> Lessons:
     held_out = audit.mask(data)
     familiar = guesses.flags(teacher.flags) != UNFAMILIAR
     stamp = cache.digest(teacher.stamp.encode() + held_out.tobytes())
-    return Lessons(guesses, tested, familiar, audit, held_out, stamp)
+    accuracy = (
+        float(guesses.confidence[familiar].mean()) if teacher.flags and familiar.any() else None
+    )
+    return Lessons(guesses, tested, familiar, audit, held_out, stamp, accuracy)
 
 
 class TaughtPair(Pair):

@@ -165,15 +165,24 @@ class Training:
     def _calibration(
         self, game: Any, target: inspecting.Inspection, pool: np.ndarray
     ) -> calibration.Calibration:
-        data, given = self.data, self.data.given()[pool]
-        if self.lessons:
-            return self.lessons.calibration(target.features, target.probabilities, pool, given)
-        assert data.source
-        rows = sample(len(data.source), _SOURCE_SAMPLE)
-        source = inspecting.inspect(game, self.examples.source, rows)
+        data, lessons, given = self.data, self.lessons, self.data.given()[pool]
+        if lessons:
+            # What the teacher found unfamiliar must not become an anchor of the familiar.
+            given[~lessons.familiar[pool] & (given == answers.UNKNOWN)] = answers.NONE_OF_THESE
+        if data.source:
+            rows = sample(len(data.source), _SOURCE_SAMPLE)
+            source, labels = (
+                inspecting.inspect(game, self.examples.source, rows),
+                data.source.labels[rows],
+            )
+        else:
+            assert lessons
+            rows = np.flatnonzero(given != answers.NONE_OF_THESE)
+            source = inspecting.Inspection(*(each[rows] for each in target))
+            labels = lessons.guesses.classes[pool[rows]]
         return calibration.calibrate(
-            source.features, source.probabilities, data.source.labels[rows],
-            target.features, target.probabilities, given,
+            source.features, source.probabilities, labels,
+            target.features, target.probabilities, given, lessons.accuracy if lessons else None,
         )  # fmt: skip
 
     def _tested(self, game: Any, on_target: Guesses, calibrated: Any = None) -> Guesses:
