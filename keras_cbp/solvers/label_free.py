@@ -14,7 +14,7 @@ from scipy.special import softmax
 
 from keras_cbp.solvers.graph import spread
 from keras_cbp.solvers.head import NEVER
-from keras_cbp.solvers.names import SCALE
+from keras_cbp.solvers.names import SCALE, correlation
 from keras_cbp.solvers.source import Source
 from keras_cbp.solvers.vectors import centred, sharpened
 
@@ -41,6 +41,7 @@ class Opinion:
     centre: np.ndarray
     logits: np.ndarray
     votes: np.ndarray
+    names_weight: float
 
 
 def foreignness(source: Source, target: np.ndarray) -> float:
@@ -59,16 +60,18 @@ def from_source(
     source: Source,
     target: np.ndarray,
     graph: sparse.csr_array,
-    names: np.ndarray | None,
+    names: np.ndarray,
     shares: np.ndarray | None,
     align: bool,
 ) -> Iterator[Opinion]:
-    """The opinion after each round. The less foreign the target, the less it departs from the
-    source's classifier. Classes are those present in the source."""
+    """The opinion after each round, on the classes that the source has.
+
+    The less foreign the target, the less it departs from the source's classifier.
+    """
     foreign, kernel = foreignness(source, target), source.classifier.kernel
     # Maps a change of the logits to the mixture of classes that would cause it.
     mixture = np.linalg.pinv(source.offsets @ kernel, 1e-4) @ source.offsets
-    baseline = softmax(source.probe(centred(target, source.centre)) + _ruled_out(shares), axis=1)
+    baseline = softmax(source.probe(centred(target, source.centre)), axis=1)
     way = target.mean(axis=0) - source.centre
     shift = way / 2 if shares is None else way - CONTRACTION * shares @ source.offsets
     handicaps = np.zeros(len(source.offsets), "float32")
@@ -76,13 +79,12 @@ def from_source(
         # Along the classes' own directions, a shift is believed as far as the target is foreign.
         centre = source.centre + align * (shift - (1 - foreign) * (shift @ kernel @ mixture))
         logits = source.classifier(centred(target, centre)) - handicaps
-        if names is not None:
-            logits += foreign * SCALE * (target @ names.T - centre @ names.T)
-        logits = _with_shares(logits, shares)
+        named = SCALE * (target @ names.T - centre @ names.T)
+        names_weight = foreign * correlation(named, logits)
+        logits = _with_shares(logits + names_weight * named, shares)
         votes = spread(graph, softmax(SHARPNESS * logits, axis=1), foreign * NEIGHBOURS_SHARE)
-        yield Opinion(
-            centre, logits, votes + BASELINE_SHARE * (shares is None) * (baseline - votes)
-        )
+        hedged = votes + BASELINE_SHARE * (baseline - votes) if shares is None else votes
+        yield Opinion(centre, logits, hedged, names_weight)
         members = sharpened(votes)
         sizes = members.sum(axis=0) + SETTLED * members.sum(axis=0).mean()
         # Settled classes have an equal say, so that a large one does not pass for the domain.
@@ -103,18 +105,14 @@ def from_names(
     mean = target.mean(axis=0)
     logits = _with_shares(SCALE * (target @ names.T - align * mean @ names.T / 2), shares)
     votes = spread(graph, softmax(SHARPNESS * logits, axis=1), NEIGHBOURS_SHARE)
-    yield Opinion(mean, logits, votes)
-
-
-def _ruled_out(shares: np.ndarray | None) -> np.ndarray | float:
-    return 0.0 if shares is None else np.float32(NEVER) * (shares == 0)
+    yield Opinion(mean, logits, votes, float(names.any()))
 
 
 def _with_shares(logits: np.ndarray, shares: np.ndarray | None) -> np.ndarray:
     """Moves each class's logits until it is predicted about as often as its share says."""
     if shares is None:
         return logits
-    logits = logits + _ruled_out(shares)
+    logits = logits + np.float32(NEVER) * (shares == 0)
     # Chance alone moves a class's count by an image or so.
     slack = 1 / len(logits)
     for _ in range(30):

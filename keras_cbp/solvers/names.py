@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 from scipy.sparse.csgraph import connected_components
 
-from keras_cbp.solvers.vectors import one_hot
+from keras_cbp.solvers.vectors import TINY, one_hot
 
 # About the factor from cosines to logits that SigLIP and CLIP learned.
 SCALE = 100.0
@@ -22,15 +22,16 @@ def texts(classes: Sequence[str], describe: str | Mapping[str, str] | None = Non
     `describe` is a template with `{}` for the name, or a map from some of the classes to texts.
     """
 
-    def described(name: str) -> str:
-        words = " ".join(re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", name).split())
+    def sentence(name: str) -> str:
+        words = re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", name).strip()
         if isinstance(describe, str):
-            return describe.replace("{}", words)
-        return (describe or {}).get(name, words)
+            words = describe.replace("{}", words)
+        elif describe:
+            words = describe.get(name, words)
+        # The text tower was trained on captions, in lower case.
+        return f"this is a photo of {' '.join(words.split()).rstrip('.').lower()}."
 
-    return [
-        f"this is a photo of {described(name).strip().rstrip('.')}.".lower() for name in classes
-    ]
+    return [sentence(name) for name in classes]
 
 
 def checked(names: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -45,3 +46,14 @@ def checked(names: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndar
     _, groups = connected_components(sparse.coo_array((np.ones(len(own)), (own, matched))))
     members = one_hot(groups, groups.max() + 1)
     return ((members / members.sum(axis=0)).T @ names)[groups], own == matched
+
+
+def correlation(by_names: np.ndarray, by_source: np.ndarray) -> float:
+    """From 0 to 1: how far two sets of logits tell the same images apart in the same way.
+
+    Names that mean nothing in the target's images score about 0, whatever they did in the source's.
+    """
+    moves = (logits - logits.mean(axis=0) for logits in (by_names, by_source))
+    first, second = (each - each.mean(axis=1, keepdims=True) for each in moves)
+    size = float(np.linalg.norm(first) * np.linalg.norm(second))
+    return max(float(np.vdot(first, second)), 0.0) / max(size, TINY)

@@ -1,5 +1,7 @@
 """The target images that the solver learns from, and all that it can do without their labels."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy import sparse
 from scipy.special import log_softmax
@@ -51,45 +53,19 @@ class Pool:
         edges, alone = graph.neighbours(target), graph.unconnected(len(chosen) - len(target))
         self.neighbours = sparse.csr_array(sparse.block_diag([edges, alone]))
         self.graph = self.neighbours if problem.smooth else graph.unconnected(len(chosen))
-        edges = self.graph[: len(target), : len(target)]
 
         self.facts: dict[str, float] = {}
-        texts = None if problem.names is None else unit(problem.names)
-        if source is not None:
-            self.known = source.present
-            self.facts["foreignness"] = label_free.foreignness(source, target)
-            if texts is not None:
-                texts, trusted = names.checked(texts[self.known], source.offsets)
-                self.facts["share_of_names_trusted"] = float(trusted.mean())
-            shares = _shares(problem, self.known)
-            opinions = label_free.from_source(source, target, edges, texts, shares, problem.align)
-            examples, labels, weights = source.points, source.labels, source.weights
-        else:
-            # Without any name, every class starts with even odds.
-            texts = (
-                np.zeros((problem.classes, features.shape[1]), "float32")
-                if texts is None
-                else texts
-            )
-            self.known = np.flatnonzero(texts.any(axis=1) | ~texts.any())
-            texts, shares = texts[self.known], _shares(problem, self.known)
-            opinions = label_free.from_names(texts, target, edges, shares, problem.align)
-            examples, labels = (
-                _NAME_LENGTH * unit(texts - texts.mean(axis=0)),
-                np.arange(len(texts)),
-            )
-            weights = np.full(len(texts), 1 / len(texts), "float32")
-
-        self.possible = self.known if shares is None else self.known[shares > 0]
+        opinions, (examples, labels, weights) = self._begin(problem, source, target)
         self.rounds = []
         for opinion in opinions:
             self.rounds.append(self.known[opinion.votes.argmax(axis=1)])
         self.centre = opinion.centre
+        if problem.names is not None:
+            self.facts["weight_of_names"] = opinion.names_weight
         # Of an unfamiliar image, the source says nothing.
         others, even = ((0, len(chosen) - len(target)), (0, 0)), 1 / len(self.known)
-        self.logs = np.pad(
-            log_softmax(opinion.logits, axis=1), others, constant_values=np.log(even)
-        )
+        logs = log_softmax(opinion.logits, axis=1)
+        self.logs = np.pad(logs, others, constant_values=np.log(even))
         self.votes = np.pad(opinion.votes, others, constant_values=even)
 
         # The examples keep the head able to tell classes that this target happens to lack.
@@ -102,6 +78,28 @@ class Pool:
         )
         self.points = self._squares.points[: len(chosen)]
         self.leverages = self._squares.leverages(slice(len(chosen)))
+
+    def _begin(
+        self, problem: Problem, source: Source | None, target: np.ndarray
+    ) -> tuple[Iterator[label_free.Opinion], tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """The rounds to come, and the points, labels and weights of examples of each class."""
+        edges = self.graph[: len(target), : len(target)]
+        blank = np.zeros((problem.classes, target.shape[1]))
+        texts = unit(blank if problem.names is None else problem.names)
+        # With neither a source nor any name, every class starts with even odds.
+        self.known = source.present if source else np.flatnonzero(texts.any(axis=1) | ~texts.any())
+        texts, shares = texts[self.known], _shares(problem, self.known)
+        self.possible = self.known if shares is None else self.known[shares > 0]
+        if source is None:
+            points, count = _NAME_LENGTH * unit(texts - texts.mean(axis=0)), len(texts)
+            examples = points, np.arange(count), np.full(count, 1 / count, "float32")
+            return label_free.from_names(texts, target, edges, shares, problem.align), examples
+        self.facts["foreignness"] = label_free.foreignness(source, target)
+        if problem.names is not None:
+            texts, trusted = names.checked(texts, source.offsets)
+            self.facts["share_of_names_trusted"] = float(trusted.mean())
+        opinions = label_free.from_source(source, target, edges, texts, shares, problem.align)
+        return opinions, (source.points, source.labels, source.weights)
 
     def fit(self, targets: np.ndarray, weights: np.ndarray, columns: np.ndarray) -> Linear:
         """The linear scores nearest to the rows' `targets`, whose columns are the given classes."""

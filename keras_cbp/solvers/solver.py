@@ -40,9 +40,8 @@ class Solver:
     def solve(self, labels: np.ndarray | None = None, classes: int | None = None) -> Solution:
         """With `labels` in place of the problem's. Classes beyond its own come last."""
         labels = self._labels(labels)
-        if not np.array_equal(
-            chosen := pool.indices(labels != UNKNOWN), np.sort(self.pool.indices)
-        ):
+        chosen = pool.indices(labels != UNKNOWN)
+        if not np.array_equal(chosen, np.sort(self.pool.indices)):
             self._prepare(chosen)
         classes = classes or self.problem.classes
         head = self._head(labels[self.pool.indices], classes)

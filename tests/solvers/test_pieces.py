@@ -83,7 +83,10 @@ def test_a_large_source_keeps_its_small_classes_whole(world, monkeypatch):
     ("describe", "expected"),
     [
         (None, ["apple cedar rust", "speed limit"]),
-        ("A leaf with {}.", ["a leaf with apple cedar rust", "a leaf with speed limit"]),
+        (
+            "A  leaf\N{NO-BREAK SPACE}with {}.\n",
+            ["a leaf with apple cedar rust", "a leaf with speed limit"],
+        ),
         ({"speedLimit": "a {round} sign"}, ["apple cedar rust", "a {round} sign"]),
     ],
 )
@@ -103,6 +106,14 @@ def test_swapped_names_merge_and_the_others_stay(world):
     assert trusted.tolist() == [True, False, False, True]
     middle = world.names[1:3].mean(axis=0)
     np.testing.assert_allclose(texts, [world.names[0], middle, middle, world.names[3]], atol=1e-6)
+
+
+def test_names_weigh_by_their_correlation_with_the_source_whatever_their_biases():
+    first, noise = np.random.default_rng(0).normal(size=(2, 100, 2))
+    second = first + noise
+    expected = np.corrcoef(np.diff(first)[:, 0], np.diff(second)[:, 0])[0, 1]
+    assert names.correlation(first + [9, 0], second) == pytest.approx(expected)
+    assert names.correlation(first[:, ::-1], second) == 0
 
 
 def test_the_temperature_gives_the_confidence_asked_for():
