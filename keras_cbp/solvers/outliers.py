@@ -17,6 +17,9 @@ _MOST = 10_000
 # An outlier is beyond the median distance by so many deviations, and by the gap as well.
 DEVIATIONS = 6.0
 GAP = 0.15
+# Where unrelated images have a cosine near 0, no distance gets that far. This share of the
+# median cosine is then the limit.
+LEAST_LIKENESS = 0.6
 _PASSING = 0.99
 
 
@@ -66,7 +69,8 @@ def familiarity(source: np.ndarray | None, target: np.ndarray, screen: bool = Tr
 def _limit(distances: np.ndarray) -> float:
     """The deviation is taken on the near side, where no outlier is."""
     quartile, median = np.quantile(distances, [0.25, 0.5])
-    return float(median + max(DEVIATIONS * (median - quartile), GAP))
+    margin = max(DEVIATIONS * (median - quartile), GAP)
+    return float(median + min(margin, (1 - LEAST_LIKENESS) * abs(1 - median)))
 
 
 def _closeness(features: np.ndarray, anchors: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression, Ridge
 
-from keras_cbp.solvers import calibration, choosing, graph, head, names, probe, source
+from keras_cbp.solvers import calibration, choosing, graph, head, names, outliers, probe, source
 from keras_cbp.solvers.vectors import one_hot, unit
 
 pytestmark = pytest.mark.once
@@ -129,6 +129,18 @@ def test_flattening_keeps_the_class_and_falls_under_the_threshold(classes):
     assert (flat.argmax(axis=1) == logits.argmax(axis=1)).all()
     assert (flat.max(axis=1) < head.unfamiliar_below(classes)).all()
     np.testing.assert_allclose(flat.sum(axis=1), 1, atol=1e-5)
+
+
+def test_junk_is_found_among_features_that_spread_widely():
+    random, axes = np.random.default_rng(0), np.eye(200)
+
+    def images(axis, count):
+        noise = unit(random.normal(size=(count, 200)))
+        return axes[axis] + random.uniform(0.4, 1.8, (count, 1)) * noise
+
+    test = outliers.familiarity(images(0, 100), np.vstack([images(0, 300), images(1, 50)]))
+    assert test.passes(images(0, 200)).mean() > 0.95
+    assert not test.passes(images(1, 50)).any()
 
 
 def test_the_first_choices_cover_every_class(world):
