@@ -21,7 +21,7 @@ import click
 import numpy as np
 import real_tasks
 from labels import halves
-from real_tasks import print_table
+from real_tasks import percent, print_table
 
 import keras_cbp
 from keras_cbp.cli import startup
@@ -95,12 +95,15 @@ def taught(task, folder, part, shared):
     )
     began = time.process_time()
     found = fitting.fit(recipe, out, True, shared)
-    kept = np.load(out / "guesses.npz")["confidence"][found["target_images"] :]
+    with np.load(out / "guesses.npz") as file:
+        confidence = file["confidence"][found["target_images"] :]
+    flags = json.loads((out / "model.json").read_text(encoding="utf-8"))["flags"]
     shutil.rmtree(out)
     return {
         "accuracy": found["target_accuracy"],
         "against": found.get("teacher_accuracy"),
-        "confidence": 100 * float(kept.mean()),
+        "confidence": percent(confidence),
+        "unfamiliar": percent(confidence < flags["unfamiliar_below"]),
         "labels": found["labelled_images"],
         "CPU seconds": time.process_time() - began,
     }
