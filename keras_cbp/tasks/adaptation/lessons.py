@@ -13,6 +13,8 @@ from keras_cbp.errors import InputError
 from keras_cbp.reports import scores
 from keras_cbp.settings.augmentation import Augmentation
 from keras_cbp.settings.recipe import Train
+from keras_cbp.solvers.calibration import Calibration
+from keras_cbp.solvers.vectors import unit
 from keras_cbp.tasks.adaptation import asking
 from keras_cbp.tasks.adaptation.data import Data
 from keras_cbp.tasks.adaptation.examples import Examples
@@ -22,6 +24,8 @@ _LABELLED_SHARE = 1 / 4
 _MOST_REPEATS = 5
 # A student that is never told of any doubt grows its logits instead of learning.
 _SUREST = 0.9
+# New images lie this much farther from the taught ones than the audit, which training also saw.
+_NEW_IMAGES = 1.3
 
 
 @dataclass
@@ -38,12 +42,21 @@ class Lessons:
     # What the teacher expects of itself, if it is calibrated. It calibrates the student.
     accuracy: float | None
 
+    @property
+    def taught(self) -> np.ndarray:
+        return self.familiar & ~self.held_out
+
+    @property
+    def untaught(self) -> np.ndarray:
+        """The rows that stand for new images."""
+        return np.flatnonzero(self.familiar & self.held_out)
+
     def metrics(self, student: Guesses, labels: np.ndarray) -> dict[str, Any]:
-        rows = self.held_out & self.familiar
+        rows = self.untaught
         return {
             "teacher_accuracy": self.tested and scores.accuracy(self.tested.classes, labels),
             "teacher_agreement": scores.accuracy(student.classes[rows], self.guesses.classes[rows]),
-            "untaught_images": int(rows.sum()),
+            "untaught_images": len(rows),
         }
 
     def describe(self, metrics: dict[str, Any]) -> list[str]:
@@ -85,6 +98,14 @@ def of(data: Data) -> Lessons:
     return Lessons(guesses, tested, familiar, audit, held_out, stamp, accuracy)
 
 
+def admitting(fitted: Calibration, untaught: np.ndarray) -> Calibration:
+    """Training draws the taught images together, until ordinary new ones would be unfamiliar."""
+    known = fitted.familiarity
+    distances = 1 - (unit(untaught) @ known.anchors.T).max(axis=1)
+    threshold = min(known.threshold, 1 - _NEW_IMAGES * float(np.quantile(distances, 0.98)))
+    return replace(fitted, familiarity=replace(known, threshold=threshold))
+
+
 class TaughtPair(Pair):
     """Each batch has the `teacher`'s probabilities for its target images.
 
@@ -119,7 +140,7 @@ def _syllabus(lessons: Lessons, data: Data, examples: Examples) -> tuple[Rows, A
     free = np.flatnonzero(lessons.familiar & (data.given() == answers.UNKNOWN))
     parts, rows = [examples.target], free
     classes = lessons.guesses.classes[free]
-    confidence = (lessons.guesses.confidence * ~lessons.held_out)[free]
+    confidence = (lessons.guesses.confidence * lessons.taught)[free]
     if labelled and labelled.has_labels:
         known = np.flatnonzero(labelled.labels >= 0)
         wanted = _LABELLED_SHARE / (1 - _LABELLED_SHARE) * len(free) / len(known)

@@ -30,7 +30,7 @@ from keras_cbp.solvers import calibration, choosing
 from keras_cbp.tasks.adaptation import data as reading
 from keras_cbp.tasks.adaptation.examples import Examples
 from keras_cbp.tasks.adaptation.learned import EMBEDDED, Learned, flags_of
-from keras_cbp.tasks.adaptation.lessons import Lessons, TaughtPair
+from keras_cbp.tasks.adaptation.lessons import Lessons, TaughtPair, admitting
 
 # Calibrating and choosing images need the network's features, so they go by samples.
 _SOURCE_SAMPLE, _TARGET_SAMPLE = 1000, 4000
@@ -167,23 +167,25 @@ class Training:
     ) -> calibration.Calibration:
         data, lessons, given = self.data, self.lessons, self.data.given()[pool]
         if lessons:
-            # What the teacher found unfamiliar must not become an anchor of the familiar.
-            given[~lessons.familiar[pool] & (given == answers.UNKNOWN)] = answers.NONE_OF_THESE
+            # Only the images that were taught can vouch for others.
+            given[~lessons.taught[pool] & (given == answers.UNKNOWN)] = answers.NONE_OF_THESE
         if data.source:
             rows = sample(len(data.source), _SOURCE_SAMPLE)
-            source, labels = (
-                inspecting.inspect(game, self.examples.source, rows),
-                data.source.labels[rows],
-            )
+            source = inspecting.inspect(game, self.examples.source, rows)
+            labels = data.source.labels[rows]
         else:
             assert lessons
-            rows = np.flatnonzero(given != answers.NONE_OF_THESE)
+            known = given != answers.NONE_OF_THESE
+            rows = np.flatnonzero(known if known.any() else ~known)
             source = inspecting.Inspection(*(each[rows] for each in target))
             labels = lessons.guesses.classes[pool[rows]]
-        return calibration.calibrate(
+        fitted = calibration.calibrate(
             source.features, source.probabilities, labels,
             target.features, target.probabilities, given, lessons.accuracy if lessons else None,
         )  # fmt: skip
+        if not (lessons and len(rows := lessons.untaught)):
+            return fitted
+        return admitting(fitted, inspecting.inspect(game, self.examples.target, rows).features)
 
     def _tested(self, game: Any, on_target: Guesses, calibrated: Any = None) -> Guesses:
         if self.data.test is self.data.target:
