@@ -12,6 +12,8 @@ from PIL import Image
 
 import keras_cbp
 from keras_cbp import InputError
+from keras_cbp.solvers.calibration import Calibration
+from keras_cbp.solvers.outliers import Familiarity
 from keras_cbp.tasks import student
 from keras_cbp.tasks.adaptation import data, examples, lessons
 
@@ -155,3 +157,13 @@ def test_a_run_of_release_0_1_can_teach(photos, tmp_path):
 def test_what_cannot_be_taught_is_refused(teacher, tmp_path, settings, message):
     with pytest.raises(InputError, match=message):
         shrink(teacher, tmp_path / "small", settings)
+
+
+@pytest.mark.once
+def test_images_like_the_untaught_ones_are_familiar_and_junk_is_not():
+    random, centre = np.random.default_rng(0), np.eye(64)[:1]
+    untaught, new = centre + random.normal(0, 0.08, (2, 50, 64))
+    tight = Calibration(2, 1.0, Familiarity(centre, 0.95))
+    known = lessons.admitting(tight, untaught).familiarity
+    assert not tight.familiarity.passes(new).any() and known.passes(new).all()
+    assert not known.passes(random.normal(size=(50, 64))).any()
