@@ -12,7 +12,7 @@ _CONTAINERS = _IMAGES | {"image", "data", "dataset", "set", "files"}
 _GLUED = re.compile(rf"({'|'.join(sorted(_SPLITS))})(?={'|'.join(sorted(_CONTAINERS))})")
 _NO_LABEL = re.compile(
     r"(no|not|un|without|to)(label+(s|ed)?|class|classified|annotated|categori[sz]ed|sorted|"
-    r"assigned|tagged)(data|images|set)?"
+    r"assigned|tagged|sort)(data|images|set)?"
 )
 _EMPTY_CELLS = {"n/a", "#n/a", "nan", "null", "<na>", "\\n"}
 _BLANKS = {"-", "--", "–", "—", "?", "??", "???"}
