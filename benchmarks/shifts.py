@@ -66,7 +66,7 @@ def source_only(task, rows):
 
 @cache
 def baseline_of(task):
-    return Solver(task.problem([0])).baseline
+    return solve(task.problem([0])).baseline
 
 
 DEFAULT, DESCRIBED, NAMELESS = solver(), solver(described=True), solver(names=None)
@@ -142,6 +142,7 @@ def peers(data):
 
     methods = {
         "logistic regression, C = 1": plain(lambda: regression(1)),
+        "logistic regression, C = 10": plain(lambda: regression(10)),
         "logistic regression, C = 100": plain(lambda: regression(100)),
         "the same, standardised, C = 1": plain(
             lambda: make_pipeline(StandardScaler(), regression(1))

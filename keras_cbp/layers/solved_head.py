@@ -19,7 +19,7 @@ def classifier(head: Head) -> keras.Model:
     features = keras.Input(head.centre.shape, dtype="float32", name="features")
     points = _unit(features)
     centred = layers.Rescaling(1.0, (-head.centre).tolist(), dtype="float32")(points)
-    centred = _unit(centred)
+    centred = _unit(centred) if head.radius is None else centred / head.radius
     logits, margins = _dense(centred, head.logits, "logits"), []
     if head.familiarity is not None:
         margins.append(_familiarity(points, head.familiarity))

@@ -7,7 +7,7 @@ from scipy.special import softmax
 
 from keras_cbp.solvers.outliers import Familiarity
 from keras_cbp.solvers.probe import Linear
-from keras_cbp.solvers.vectors import centred, in_chunks
+from keras_cbp.solvers.vectors import centred, in_chunks, unit
 
 # What is left of an unfamiliar image's lead over even odds: enough to keep the classes' order.
 FLATTENING = 0.002
@@ -35,12 +35,14 @@ class Head:
         logits: To the K classes.
         familiarity: Passes the images that are like some known one.
         rejection: To one logit for "none of these". An image is unfamiliar if that is the greatest.
+        radius: Divides the centred features, in place of each one's own length.
     """
 
     centre: np.ndarray
     logits: Linear
     familiarity: Familiarity | None = None
     rejection: Linear | None = None
+    radius: float | None = None
 
     @property
     def unfamiliar_below(self) -> float:
@@ -52,7 +54,9 @@ class Head:
 
     def embed(self, features: np.ndarray) -> np.ndarray:
         """The features as the classifier sees them."""
-        return centred(features, self.centre)
+        if self.radius is None:
+            return centred(features, self.centre)
+        return (unit(features) - self.centre) / self.radius
 
     def probabilities(self, features: np.ndarray) -> np.ndarray:
         return in_chunks(self._probabilities, features)

@@ -14,13 +14,13 @@ from scipy.special import softmax
 
 from keras_cbp.solvers.graph import spread
 from keras_cbp.solvers.head import NEVER
-from keras_cbp.solvers.names import SCALE, correlation
+from keras_cbp.solvers.names import SCALE, weighed
 from keras_cbp.solvers.source import Source
 from keras_cbp.solvers.vectors import centred, sharpened
 
 ROUNDS = 8
 # A shift of this many within-class deviations makes the target half foreign.
-HALF_FOREIGN = 0.3
+HALF_FOREIGN = 0.2
 # Classes lie closer together in a new domain than in the one that placed them.
 CONTRACTION = 0.65
 # A class with this share of an average class's images is half settled.
@@ -71,7 +71,7 @@ def from_source(
     foreign, kernel = foreignness(source, target), source.classifier.kernel
     # Maps a change of the logits to the mixture of classes that would cause it.
     mixture = np.linalg.pinv(source.offsets @ kernel, 1e-4) @ source.offsets
-    baseline = softmax(source.probe(centred(target, source.centre)), axis=1)
+    baseline = source.baseline.probabilities(target)
     way = target.mean(axis=0) - source.centre
     shift = way / 2 if shares is None else way - CONTRACTION * shares @ source.offsets
     handicaps = np.zeros(len(source.offsets), "float32")
@@ -80,11 +80,11 @@ def from_source(
         centre = source.centre + align * (shift - (1 - foreign) * (shift @ kernel @ mixture))
         logits = source.classifier(centred(target, centre)) - handicaps
         named = SCALE * (target @ names.T - centre @ names.T)
-        names_weight = foreign * correlation(named, logits)
-        logits = _with_shares(logits + names_weight * named, shares)
+        evidence, trust = weighed(named, logits)
+        logits = _with_shares(logits + foreign * evidence, shares)
         votes = spread(graph, softmax(SHARPNESS * logits, axis=1), foreign * NEIGHBOURS_SHARE)
         hedged = votes + BASELINE_SHARE * (baseline - votes) if shares is None else votes
-        yield Opinion(centre, logits, hedged, names_weight)
+        yield Opinion(centre, logits, hedged, foreign * trust)
         members = sharpened(votes)
         sizes = members.sum(axis=0) + SETTLED * members.sum(axis=0).mean()
         # Settled classes have an equal say, so that a large one does not pass for the domain.

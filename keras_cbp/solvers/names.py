@@ -14,6 +14,10 @@ from keras_cbp.solvers.vectors import TINY, one_hot
 SCALE = 100.0
 # A name keeps its class unless another fits better by this share of a typical fit.
 _BENEFIT_OF_DOUBT = 0.2
+# The source errs too, so even perfect names correlate with it only so far.
+_GAIN = 1.5
+# A correlation over fewer images is chance.
+_WITNESSES = 10
 
 
 def texts(classes: Sequence[str], describe: str | Mapping[str, str] | None = None) -> list[str]:
@@ -48,12 +52,28 @@ def checked(names: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndar
     return ((members / members.sum(axis=0)).T @ names)[groups], own == matched
 
 
-def correlation(by_names: np.ndarray, by_source: np.ndarray) -> float:
-    """From 0 to 1: how far two sets of logits tell the same images apart in the same way.
+def weighed(by_names: np.ndarray, by_source: np.ndarray) -> tuple[np.ndarray, float]:
+    """The names' logits, weighed by their correlation with the source's, and that weight.
 
-    Names that mean nothing in the target's images score about 0, whatever they did in the source's.
+    Names can tell most classes apart, and yet have two of them the wrong way round. So between
+    the two classes that the source finds likeliest, only the images torn between those two count.
     """
-    moves = (logits - logits.mean(axis=0) for logits in (by_names, by_source))
+    trust = _GAIN * _correlation(by_names, by_source)
+    result, classes = trust * by_names, by_source.shape[1]
+    if not trust:
+        return result, trust
+    likeliest = np.sort(np.argpartition(by_source, -2, axis=1)[:, -2:], axis=1) @ [classes, 1]
+    pairs, counts = np.unique(likeliest, return_counts=True)
+    for pair in pairs[counts >= _WITNESSES]:
+        cells = np.ix_(likeliest == pair, divmod(pair, classes))
+        gaps = by_names[cells] - by_names[cells].mean(axis=1, keepdims=True)
+        result[cells] += (_GAIN * _correlation(gaps, by_source[cells]) - trust) * gaps
+    return result, trust
+
+
+def _correlation(first: np.ndarray, second: np.ndarray) -> float:
+    """From 0 to 1, of two sets of logits, whatever their biases."""
+    moves = (logits - logits.mean(axis=0) for logits in (first, second))
     first, second = (each - each.mean(axis=1, keepdims=True) for each in moves)
     size = float(np.linalg.norm(first) * np.linalg.norm(second))
     return max(float(np.vdot(first, second)), 0.0) / max(size, TINY)

@@ -1,5 +1,7 @@
 """From a problem to its solution: the steps in order."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from keras_cbp.data.answers import NONE_OF_THESE, UNKNOWN
@@ -28,11 +30,9 @@ class Solver:
         if not len(problem.target):
             raise InputError("The target has no images.")
         self.problem = problem
-        self.source = self.baseline = None
+        self.source = None
         if problem.source is not None and problem.source_labels is not None:
             self.source = Source(problem.source, problem.source_labels)
-            logits = self.source.probe.placed(self.source.present, problem.classes, NEVER)
-            self.baseline = Head(self.source.centre, logits)
         elif problem.names is None and not (self._labels(None) >= 0).any():
             raise InputError("Nothing tells the classes: give a source, their names, or labels.")
         self._prepare(pool.indices(self._labels(None) != UNKNOWN))
@@ -53,11 +53,7 @@ class Solver:
             "share_unsure": float(np.mean(familiar & (top < head.unsure_below))),
         }
         history = _stages(self._predicted | {"head": probabilities.argmax(axis=1)})
-        baseline = self.baseline and Head(
-            self.baseline.centre,
-            self.baseline.logits.placed(np.arange(self.problem.classes), classes, NEVER),
-        )
-        return Solution(head, baseline, probabilities, labels, history, facts)
+        return Solution(head, self.baseline(classes), probabilities, labels, history, facts)
 
     def choose(
         self, solution: Solution, count: int, excluded: np.ndarray | None = None
@@ -73,6 +69,12 @@ class Solver:
             self.problem.target, solution.probabilities, count, solution.labels, excluded
         )
 
+    def baseline(self, classes: int) -> Head | None:
+        if self.source is None:
+            return None
+        logits = self.source.probe.placed(self.source.present, classes, NEVER)
+        return replace(self.source.baseline, logits=logits)
+
     def _labels(self, labels: np.ndarray | None) -> np.ndarray:
         labels = self.problem.labels if labels is None else labels
         return np.full(len(self.problem.target), UNKNOWN) if labels is None else np.array(labels)
@@ -80,8 +82,8 @@ class Solver:
     def _prepare(self, chosen: np.ndarray) -> None:
         self.pool, target = pool.Pool(self.problem, self.source, chosen), self.problem.target
         self._predicted = {}
-        if self.baseline:
-            self._predicted["source only"] = self.baseline.predicted(target)
+        if baseline := self.baseline(self.problem.classes):
+            self._predicted["source only"] = baseline.predicted(target)
         for number, classes in enumerate(self.pool.rounds, 1):
             self._predicted[f"round {number}"] = self.pool.predicted(classes, target)
 

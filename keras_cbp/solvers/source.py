@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from keras_cbp.solvers.head import Head
 from keras_cbp.solvers.probe import LeastSquares, Linear, logistic
 from keras_cbp.solvers.vectors import TINY, centred, one_hot, unit
 
@@ -9,6 +10,7 @@ from keras_cbp.solvers.vectors import TINY, centred, one_hot, unit
 _MOST = 20_000
 _LOGISTIC_DECAY = 1e-4
 _SQUARES_DECAY = 3e-3
+_LEAST_RADIUS = 1e-3
 
 
 class Source:
@@ -34,6 +36,9 @@ class Source:
         )
         self.points = centred(self.features, self.centre)
         self.probe = logistic(self.points, truth, self.weights, _LOGISTIC_DECAY)
+        # Dividing a shifted image by its own, greater length would overrate the biases.
+        radius = float(self.weights @ np.linalg.norm(self.features - self.centre, axis=1))
+        self.baseline = Head(self.centre, self.probe, radius=max(radius, _LEAST_RADIUS))
         squares = LeastSquares(self.points, self.weights, _SQUARES_DECAY).fit(truth)
         self.classifier = self._mean(self.probe, squares)
 

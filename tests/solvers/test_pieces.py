@@ -112,8 +112,19 @@ def test_names_weigh_by_their_correlation_with_the_source_whatever_their_biases(
     first, noise = np.random.default_rng(0).normal(size=(2, 100, 2))
     second = first + noise
     expected = np.corrcoef(np.diff(first)[:, 0], np.diff(second)[:, 0])[0, 1]
-    assert names.correlation(first + [9, 0], second) == pytest.approx(expected)
-    assert names.correlation(first[:, ::-1], second) == 0
+    logits, weight = names.weighed(first + [9, 0], second)
+    assert weight == pytest.approx(1.5 * expected)
+    np.testing.assert_allclose(logits, weight * (first + [9, 0]), atol=1e-9)
+    assert not names.weighed(first[:, ::-1], second)[0].any()
+
+
+def test_names_that_have_two_close_classes_the_wrong_way_round_do_not_part_them():
+    truth = np.arange(200) % 4
+    by_source = np.array([[5, 4, 0, 0], [4, 5, 0, 0], [0, 0, 5, 4], [0, 0, 4, 5.0]])[truth]
+    logits, weight = names.weighed(by_source[:, [1, 0, 2, 3]], by_source)
+    assert weight > 1
+    np.testing.assert_allclose(logits[truth < 2, 0], logits[truth < 2, 1])
+    assert (logits.argmax(axis=1) == truth)[truth > 1].all()
 
 
 def test_the_temperature_gives_the_confidence_asked_for():
