@@ -50,8 +50,13 @@ def foreignness(source: Source, target: np.ndarray) -> float:
     It measures the part of the shift that neither class shares nor sampling could explain.
     """
     shift = target.mean(axis=0) - source.centre
-    shift -= np.linalg.lstsq(source.offsets.T, shift, rcond=1e-4)[0] @ source.offsets
-    chance = 1 / len(target) + float(np.square(source.weights).sum())
+    mixture = np.linalg.lstsq(source.offsets.T, shift, rcond=1e-4)[0]
+    shift -= mixture @ source.offsets
+    # The source's class centres are samples too, and count by the classes' shares of the target.
+    shares = np.maximum(mixture - mixture.mean() + 1 / len(mixture), 0)
+    chance = 1 / len(target) + float(
+        np.sum((shares / shares.sum()) ** 2 / np.bincount(source.labels))
+    )
     excess = max(float(shift @ shift) / source.variance - chance, 0.0)
     return excess / (excess + HALF_FOREIGN**2)
 
