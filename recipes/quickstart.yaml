@@ -1,5 +1,5 @@
 # Digits drawn from fonts to scikit-learn's handwritten digits, with no download.
-#   keras-cbp fit quickstart    under a minute on two cores; docs/results.md has its accuracy
+#   keras-cbp fit quickstart    under a minute on two cores; docs/results-methods.md has its accuracy
 source: digits:fonts
 target: digits:handwritten
 backbone: {name: small_cnn, filters: 16}

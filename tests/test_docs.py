@@ -16,6 +16,7 @@ from tiny_siglip import write_siglip_with_text
 
 import keras_cbp
 from keras_cbp.engine.game import Game
+from keras_cbp.labelling import opening
 from keras_cbp.settings import grid, recipes, schemas, yaml_files
 from keras_cbp.settings.methods import METHODS
 
@@ -56,6 +57,8 @@ def run_command(line):
         return invoke(*words, settings=SOLVED if "--target" in words else {})
     if words[0] in ("fit", "sweep"):
         return invoke(*words, settings=TINY | BRIEF) if "quickstart" in words else check_plan(words)
+    if words[0] == "label":
+        return opening.open_run(Path(words[1]))  # All but waiting for answers.
     if words[0] == "shrink":
         return invoke(*words, settings=TINY | BRIEF | {"backbone.image_size": 16})
     if words[0] == "generate":

@@ -1,12 +1,6 @@
 # What each term adds to frozen_cbp, on the two Office-31 tasks that it was tuned on.
 #   keras-cbp sweep table_ablation
-extends: frozen_cbp
-source: data/office31/amazon
-target: data/office31/webcam
-data_help: >-
-  Get Office-31 from https://faculty.cc.gatech.edu/~judy/domainadapt/ and unpack it so that
-  data/office31/ holds amazon/, dslr/ and webcam/.
-outputs: {model: false, report: false}
+extends: office31_frozen_cbp
 method: {mcc_weight: 0, vote_weight: 0}
 train: {baseline: false}
 sweep:
