@@ -1,4 +1,4 @@
-"""What the product is timed against. `speed.py` runs this; it prints images per second.
+"""Training loops to time the product against. `speed.py` runs this; it prints images per second.
 
 The networks have random weights, which cost the same as trained ones.
 """
@@ -22,8 +22,9 @@ WORKERS = min(os.cpu_count(), 8)
 BATCH = 36
 
 
-def convolution(inputs, outputs, size, stride=1):
-    return nn.Conv2d(inputs, outputs, size, stride, size // 2, bias=False), nn.BatchNorm2d(outputs)
+def convolution(inputs, outputs, size, stride=1, groups=1):
+    layer = nn.Conv2d(inputs, outputs, size, stride, size // 2, groups=groups, bias=False)
+    return layer, nn.BatchNorm2d(outputs)
 
 
 class Bottleneck(nn.Module):
@@ -50,49 +51,67 @@ def resnet50():
     return nn.Sequential(*layers, nn.AdaptiveAvgPool2d(1), nn.Flatten())
 
 
-class DinoSmall(nn.Module):
-    def __init__(self):
+class InvertedResidual(nn.Module):
+    def __init__(self, inputs, size, wide, outputs, squeezed, activation, stride):
         super().__init__()
-        self.patches = nn.Conv2d(3, 384, 14, 14)
-        block = nn.TransformerEncoderLayer(
-            384, 6, 1536, 0, "gelu", batch_first=True, norm_first=True
+        widen = [*convolution(inputs, wide, 1), activation(True)] if wide != inputs else []
+        self.first = nn.Sequential(
+            *widen, *convolution(wide, wide, size, stride, wide), activation(True)
         )
-        self.blocks = nn.TransformerEncoder(block, 12, enable_nested_tensor=False)
+        self.gate = squeezed and nn.Sequential(
+            nn.AdaptiveAvgPool2d(1),
+            nn.Conv2d(wide, squeezed, 1), nn.ReLU(True),
+            nn.Conv2d(squeezed, wide, 1), nn.Hardsigmoid(),
+        )  # fmt: skip
+        self.last = nn.Sequential(*convolution(wide, outputs, 1))
 
     def forward(self, x):
-        tokens = self.patches(x).flatten(2).transpose(1, 2)
-        return self.blocks(torch.cat([tokens[:, :1], tokens], 1))[:, 0]
+        maps = self.first(x)
+        maps = self.last(maps * self.gate(maps) if self.gate else maps)
+        return maps + x if maps.shape == x.shape else maps
+
+
+def mobilenet():
+    """MobileNetV3-small, up to its pooled features."""
+    relu, swish = nn.ReLU, nn.Hardswish
+    blocks = (
+        (16, 3, 16, 16, 8, relu, 2), (16, 3, 72, 24, 0, relu, 2), (24, 3, 88, 24, 0, relu, 1),
+        (24, 5, 96, 40, 24, swish, 2), *[(40, 5, 240, 40, 64, swish, 1)] * 2,
+        (40, 5, 120, 48, 32, swish, 1), (48, 5, 144, 48, 40, swish, 1),
+        (48, 5, 288, 96, 72, swish, 2), *[(96, 5, 576, 96, 144, swish, 1)] * 2,
+    )  # fmt: skip
+    return nn.Sequential(
+        *convolution(3, 16, 3, 2), swish(True),
+        *(InvertedResidual(*block) for block in blocks),
+        *convolution(96, 576, 1), swish(True), nn.AdaptiveAvgPool2d(1), nn.Flatten(),
+    )  # fmt: skip
 
 
 class Photos(Dataset):
     """Decoded and augmented image by image on the host, as torchvision's transforms do it."""
 
-    def __init__(self, folder, training):
-        self.files, self.training = sorted(Path(folder).glob("**/*.jpg")), training
+    def __init__(self, folder, size=224):
+        self.files, self.size = sorted(Path(folder).glob("**/*.jpg")), size
         self.classes = sorted({file.parent.name for file in self.files})
 
     def __len__(self):
         return len(self.files)
 
     def __getitem__(self, index):
-        image = (
-            Image.open(self.files[index])
-            .convert("RGB")
-            .resize((256, 256), Image.Resampling.BILINEAR)
-        )
-        side = 256 * math.sqrt(random.uniform(0.3, 1)) if self.training else 224
-        left, top = (random.uniform(0, 256 - side) if self.training else 16 for _ in range(2))
-        image = image.resize(
-            (224, 224), Image.Resampling.BILINEAR, (left, top, left + side, top + side)
-        )
+        image, stored = Image.open(self.files[index]).convert("RGB"), self.size * 8 // 7
+        image = image.resize((stored, stored), Image.Resampling.BILINEAR)
+        side = stored * math.sqrt(random.uniform(0.3, 1))
+        left, top = (random.uniform(0, stored - side) for _ in range(2))
+        box = (left, top, left + side, top + side)
+        image = image.resize((self.size, self.size), Image.Resampling.BILINEAR, box)
         pixels = torch.from_numpy(np.array(image)).permute(2, 0, 1).contiguous() / 255
         return (pixels - 0.45) / 0.23, self.classes.index(self.files[index].parent.name)
 
 
-def batches(folder):
+def batches(folder, batch=BATCH, size=224):
     loader = DataLoader(
-        Photos(folder, True),
-        BATCH,
+        Photos(folder, size),
+        batch,
         True,
         num_workers=WORKERS,
         drop_last=True,
@@ -101,13 +120,13 @@ def batches(folder):
     return itertools.chain.from_iterable(itertools.repeat(loader))
 
 
-def rate(step, steps):
+def rate(step, steps, images=2 * BATCH):
     for _ in range(max(steps // 10, 1)):
         step()
     began = time.perf_counter()
     for _ in range(steps):
         step()
-    return 2 * BATCH * steps / (time.perf_counter() - began)
+    return images * steps / (time.perf_counter() - began)
 
 
 def dann(source, target, steps, tuned):
@@ -139,6 +158,24 @@ def dann(source, target, steps, tuned):
     return rate(step, steps)
 
 
+def student(source, steps, tuned):
+    """Cross-entropy on 32 images of 160 pixels. bfloat16 would slow this network down."""
+    layout = torch.channels_last if tuned else torch.contiguous_format
+    model = nn.Sequential(mobilenet(), nn.Linear(576, 31)).to(DEVICE, memory_format=layout)
+    optimiser, loader = torch.optim.AdamW(model.parameters(), fused=tuned), batches(source, 32, 160)
+
+    def step():
+        images, labels = next(loader)
+        logits = model(images.to(DEVICE, memory_format=layout))
+        loss = nn.functional.cross_entropy(logits, labels.to(DEVICE))
+        optimiser.zero_grad()
+        loss.backward()
+        optimiser.step()
+        return loss.item()
+
+    return rate(step, steps, 32)
+
+
 def skada(method, source, target, steps):
     """skada takes arrays, so its images are decoded beforehand and not timed."""
     import skada.deep
@@ -159,7 +196,7 @@ def skada(method, source, target, steps):
             ends.append(time.perf_counter())
 
     count = BATCH * (min(steps, 12) + 1)
-    sets = Photos(source, True), Photos(target, True)
+    sets = Photos(source), Photos(target)
     images, labels = zip(*(each[i % len(each)] for each in sets for i in range(count)), strict=True)
     extra = {"num_features": 2048} if method == "DANN" else {}
     model = getattr(skada.deep, method)(
@@ -172,16 +209,6 @@ def skada(method, source, target, steps):
     return 2 * BATCH * (len(ends) - 1) / (ends[-1] - ends[0])
 
 
-@torch.inference_mode()
-def predict(network, folder):
-    model, photos = network().to(DEVICE).eval(), Photos(folder, False)
-    model(torch.zeros(32, 3, 224, 224, device=DEVICE))
-    began = time.perf_counter()
-    for images, _ in DataLoader(photos, 32, num_workers=WORKERS):
-        model(images.to(DEVICE)).cpu()
-    return len(photos) / (time.perf_counter() - began)
-
-
 if __name__ == "__main__":
     name, source, target, steps = sys.argv[1:]
     peers = {
@@ -189,7 +216,7 @@ if __name__ == "__main__":
         "tuned": lambda: dann(source, target, int(steps), tuned=True),
         "skada_dann": lambda: skada("DANN", source, target, int(steps)),
         "skada_coral": lambda: skada("DeepCoral", source, target, int(steps)),
-        "predict_resnet": lambda: predict(resnet50, target),
-        "predict_dinov2": lambda: predict(DinoSmall, target),
+        "student_plain": lambda: student(source, int(steps), tuned=False),
+        "student_tuned": lambda: student(source, int(steps), tuned=True),
     }
     print(peers[name]())

@@ -14,14 +14,18 @@ from keras_cbp.data import parallel
 from keras_cbp.data.reading.images import Rows
 
 
+def batch_size(example_shape: tuple[int, ...]) -> int:
+    """A CPU gains nothing from more than about 16 photos at a time."""
+    values = 3 * 10**7 if adapter().gpu() else 3 * 10**6
+    return int(np.clip(values // math.prod(example_shape), 1, 256))
+
+
 class Runner:
     """A compiled model of NumPy batches. Short batches are padded, so that it compiles once."""
 
     def __init__(self, model: keras.Model, example_shape: tuple[int, ...]) -> None:
         self._predict = adapter().predictor(model, rewriting.is_transformer(model))
-        # A CPU gains nothing from more than about 16 photos at a time.
-        values = 3 * 10**7 if adapter().gpu() else 3 * 10**6
-        self.batch_size = int(np.clip(values // math.prod(example_shape), 1, 256))
+        self.batch_size = batch_size(example_shape)
 
     def __call__(self, examples: np.ndarray) -> Any:
         count = len(examples)

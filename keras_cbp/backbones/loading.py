@@ -11,7 +11,7 @@ from keras import layers, ops
 
 from keras_cbp.backbones import pooling, pretrained, rewriting, small
 from keras_cbp.errors import InputError
-from keras_cbp.settings.backbone import Backbone
+from keras_cbp.settings.backbone import OPENVINO_PRECISIONS, Backbone
 
 _STAGE = re.compile(r"(?:stack|layers?|block)_?(\d+)")
 
@@ -27,7 +27,12 @@ def load_backbone(name: str, **settings: Any) -> keras.Model:
     Example:
         >>> backbone = keras_cbp.load_backbone("small_cnn", image_size=16)
     """
-    return trainable_backbone(Backbone.parse({"name": name, **settings}, "backbone"))
+    parsed = Backbone.parse({"name": name, **settings}, "backbone")
+    if parsed.precision in OPENVINO_PRECISIONS:
+        raise InputError(
+            f"{parsed.precision} serves the frozen features of a run, not Keras models."
+        )
+    return trainable_backbone(parsed)
 
 
 def trainable_backbone(settings: Backbone) -> keras.Model:

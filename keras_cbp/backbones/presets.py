@@ -128,7 +128,7 @@ def weights_stamp(settings: Backbone) -> str:
     """
     name = settings.name
     if name.endswith(".keras"):
-        return _archive_stamp(name)
+        return archive_stamp(name)
     if settings.is_small or name.startswith("keras_cv:") or settings.untrained_resnet:
         return f"{settings.filters} {settings.pretrained}"
     preset = Preset(settings)
@@ -138,10 +138,11 @@ def weights_stamp(settings: Backbone) -> str:
     return preset.stamp()
 
 
-def _archive_stamp(path: str) -> str:
+def archive_stamp(path: str | Path) -> str:
+    """From the checksums that a `.keras` file lists."""
     try:
         with zipfile.ZipFile(path) as archive:
             sums = [archive.getinfo(part).CRC for part in ("config.json", "model.weights.h5")]
     except (OSError, KeyError, zipfile.BadZipFile) as error:
-        raise InputError(f"The backbone {path} cannot be loaded: {error}") from error
+        raise InputError(f"{path} cannot be loaded: {error}") from error
     return "{:08x}{:08x}".format(*sums)

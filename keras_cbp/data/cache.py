@@ -96,9 +96,9 @@ def _evict(folder: Path) -> None:
 
 
 class CacheFolder:
-    """Entries of one size. A missing or damaged entry is only ever a cache miss."""
+    """A missing or damaged entry, or one that is not of `entry_size`, is only ever a cache miss."""
 
-    def __init__(self, kind: str, about: str, entry_size: int = 0) -> None:
+    def __init__(self, kind: str, about: str, entry_size: int | None = None) -> None:
         self._about = about.encode(errors="backslashreplace")
         self._budget = budget()
         self.folder = root() / kind / digest(self._about)
@@ -116,10 +116,11 @@ class CacheFolder:
         only_start = length is not None and length <= _START
         try:
             with open(self._prefix + key, "rb", buffering=0) as file:
-                if os.fstat(file.fileno()).st_size != _CHECKSUMS.size + self.entry_size:
+                size = os.fstat(file.fileno()).st_size - _CHECKSUMS.size
+                if size < 0 or self.entry_size not in (None, size):
                     return None
                 of_start, of_all = _CHECKSUMS.unpack(file.read(_CHECKSUMS.size))
-                content = file.read(_START if only_start else self.entry_size)
+                content = file.read(_START if only_start else size)
         except OSError:
             return None
         if _checksum(key, content) != (of_start if only_start else of_all):

@@ -13,7 +13,7 @@ from keras_cbp.data import parallel
 from keras_cbp.data.batching import inputs
 from keras_cbp.data.reading import arrays, attributes, domains
 from keras_cbp.data.reading.decoding import UnreadableImage, decode, resize
-from keras_cbp.deploy import evidence
+from keras_cbp.deploy import evidence, two_stages
 from keras_cbp.deploy.runtimes import Runtime
 from keras_cbp.deploy.stored import Stored
 from keras_cbp.errors import InputError
@@ -74,8 +74,7 @@ class Classifier:
         if precision not in (None, *PRECISIONS):
             raise InputError(f"precision must be one of {', '.join(PRECISIONS)}.")
         self._model, self._frame, self._left_out = model, model.frame, left_out
-        self._precision = precision or model.description["precision"]
-        self._with_baseline = with_baseline
+        self._precision, self._with_baseline = precision, with_baseline
         self.skipped: dict[str, str] = {}
         self.left_out: list[str] = []
 
@@ -95,9 +94,12 @@ class Classifier:
     def runner(self) -> Any:
         if self._model.exported:
             return Runtime(self._model.exported, self._model.description["format"])
+        if self._precision is None and two_stages.suits(self._model):
+            return two_stages.Runner(self._model, self._with_baseline)
         from keras_cbp.deploy import fast
 
-        return fast.runner(self._model, self._precision, self._with_baseline)
+        precision = self._precision or self._model.description["precision"]
+        return fast.runner(self._model, precision, self._with_baseline)
 
     def read(self, items: list[Item]) -> tuple[list[Item], list[np.ndarray]]:
         """Those that can be classified, with the model's input for each."""

@@ -73,7 +73,7 @@ def export(
         trial = _write(found, file, format, partial, quantize, samples)
         if partial.is_dir() or out.is_dir():
             storage.remove(out)
-    about = {"format": format, "quantize": quantize, "trial": asdict(trial)}
+    about: dict[str, Any] = {"format": format, "quantize": quantize, "trial": asdict(trial)}
     if found.run and found.run.resolve().drive == out.resolve().drive:
         # By this, `evaluate` finds the images that the model was trained on.
         about["run"] = os.path.relpath(found.run.resolve(), out.resolve().parent)

@@ -22,7 +22,7 @@ def problem(opened: Opened) -> Problem:
     recipe, data = opened.recipe, replace(opened.data, test=opened.data.target)
     if recipe.backbone.frozen:
         texts = None if recipe.trains else solved.name_embeddings(recipe, data)
-        rows = examples.of(data, FrozenBackbone(recipe.backbone, data.frame))
+        rows = examples.of(data, FrozenBackbone(recipe.backbone, data.frame, opened.precision))
         return solved.problem(recipe, data, rows, texts)
 
     # A trained network's features are in no cache, so a sample stands for a large source.

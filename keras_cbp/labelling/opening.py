@@ -25,6 +25,7 @@ class Opened:
     unlearned: int
     # The target's own classes that the recipe leaves out.
     unchosen: Classes
+    precision: str | None  # Of its frozen features.
 
 
 def recipe_of(run: Path) -> AdaptationRecipe:
@@ -65,7 +66,8 @@ def open_run(run: Path) -> Opened:
     learned = labels.load(listed.labels[:1], data.classes, data.frame) if earlier else None
     names = (name for each in listed.target for name in each.labels.values())
     unchosen = Classes.found(n for n in names if data.classes.aliases and data.classes.index(n) < 0)
-    return Opened(run, recipe, data, _unlearned(run, data.labelled, learned), unchosen)
+    unlearned = _unlearned(run, data.labelled, learned)
+    return Opened(run, recipe, data, unlearned, unchosen, folder.precision_in(record))
 
 
 def _require_unchanged(

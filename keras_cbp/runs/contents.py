@@ -25,7 +25,7 @@ _EDITABLE = (
 # `metrics.json` marks a finished run, so it is written last and removed first.
 _OTHERS = (
     "metrics.json", *CHECKPOINTS, "model.keras", "baseline.keras", "model.json", "history.json",
-    "embeddings.npz", "trained_on.npy", "source.npz", "guesses.npz",
+    "embeddings.npz", "trained_on.npy", "source.npz", "guesses.npz", "heads.npz",
     "report.html", "samples.png",
 )  # fmt: skip
 _EVENTS = re.compile(r"events\.out\.tfevents\.\d+\.\d{6}\.\d+")

@@ -43,6 +43,7 @@ class Inputs:
     # These two change the outputs, and nothing that is learned.
     scoring: str = ""
     names: str = ""
+    precision: str | None = None  # Of frozen features. It is kept, so it is never compared.
 
 
 class RunFolder:
@@ -74,6 +75,14 @@ class RunFolder:
         """What the run that this one updates has learned from."""
         file = self.path / contents.LEARNED_LABELS
         return file if self._continued.get("labels") and file.exists() else None
+
+    @property
+    def earlier_precision(self) -> str | None:
+        """Of the frozen features that this run goes on with."""
+        waiting = _read_record(self.path / _NEXT) if self._overwrite else None
+        return precision_in(
+            waiting if waiting and not self._difference(waiting) else self._continued
+        )
 
     @property
     def _continued(self) -> Record:
@@ -171,6 +180,13 @@ class RunFolder:
         for key in (key for key in new if old.get(key) != new[key] and key not in _FREE_KEYS):
             return f"{key} was {old.get(key)}, and is now {new[key]}"
         return None
+
+
+def precision_in(record: Record) -> str | None:
+    """Format 1 did not record it, and knew no other than the backend's."""
+    if not record:
+        return None
+    return record.get("precision", record["recipe"].get("backbone", {}).get("precision"))
 
 
 def stored_recipe(run: Path, own_method: type | None = None) -> Recipe:

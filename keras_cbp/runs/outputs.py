@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from keras_cbp import storage
+from keras_cbp.backbones import presets
 from keras_cbp.data.reading import tables
 from keras_cbp.deploy import evidence
 from keras_cbp.runs.folder import RunFolder
@@ -33,7 +34,10 @@ def write(folder: RunFolder, result: Result) -> dict[str, Any]:
     for role, make in result.models.items() if recipe.outputs.model else ():
         with storage.atomic(folder / f"{role}.keras") as partial:
             make().save(partial)
-    storage.write_versioned(folder / "model.json", {"task": recipe.task} | result.description)
+    about = {"task": recipe.task} | result.description
+    if recipe.outputs.model:
+        about["model_stamp"] = presets.archive_stamp(folder / "model.keras")
+    storage.write_versioned(folder / "model.json", about)
     storage.write_json(folder / "history.json", result.histories)
     if result.trained_on:
         evidence.write_trained_on(folder / evidence.TRAINED_ON, result.trained_on)

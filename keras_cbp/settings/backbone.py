@@ -15,6 +15,9 @@ _SMALL = {"small_cnn": 16, "digit_cnn": 32, "minmax_cnn": 32}
 # Of the first convolution, for one image: 256 MB.
 _MOST_ACTIVATIONS = 2**26
 
+# For the frozen features of SigLIP and DINOv2 on a CPU. The others are the backend's.
+OPENVINO_PRECISIONS = ("int8", "int8_bfloat16", "openvino_float32")
+
 # These can be built without a download.
 UNTRAINED_RESNETS = {
     "resnet18": ("basic_block", [2, 2, 2, 2]),
@@ -32,7 +35,9 @@ class Backbone(Settings):
     frozen_stages: Natural = 0
     tokens: Literal["class", "class_and_patches"] = "class"
     filters: Annotated[int, Field(ge=1, le=512)] | None = None
-    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    precision: Literal[
+        "auto", "float32", "bfloat16", "int8", "int8_bfloat16", "openvino_float32"
+    ] = "auto"
 
     @field_validator("name")
     @classmethod
@@ -52,6 +57,12 @@ class Backbone(Settings):
                 "backbone.filters times the square of backbone.image_size must be at most "
                 f"{_MOST_ACTIVATIONS:,}. Lower one of them."
             )
+        return self
+
+    @model_validator(mode="after")
+    def _can_train(self) -> "Backbone":
+        if self.precision in OPENVINO_PRECISIONS and not self.resolved().frozen:
+            raise ValueError(f"backbone.precision {self.precision} needs a frozen backbone.")
         return self
 
     def resolved(self) -> "Backbone":

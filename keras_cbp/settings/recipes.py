@@ -188,13 +188,13 @@ def _starting_from_a_run(content: Content, settings: Mapping[str, Any]) -> Conte
     specs = source if isinstance(source, list) else [source]
     if (run := run_among([absolute(str(each)) for each in specs])) is None:
         return content
-    earlier = storage.read_versioned(run / "run.json")["recipe"]
+    record = storage.read_versioned(run / "run.json")
+    earlier = record["recipe"]
     if earlier.get("task") != "adaptation":
         raise InputError(f"The source {run} is a run, but not one of adaptation.")
     taken = {key: earlier.get(key) for key in ("backbone", "augment")}
-    if (file := run / "model.json").exists():
-        precision = storage.read_versioned(file).get("features_precision")
-        taken["backbone"] |= {"precision": precision} if precision else {}
+    if precision := record.get("precision"):
+        taken["backbone"] |= {"precision": precision}
     if _settled_method(changed(content | taken, settings)).get("name") == SOLVER:
         taken["describe"] = content.get("describe") or earlier.get("describe")
     return content | taken

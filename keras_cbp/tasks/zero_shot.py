@@ -1,6 +1,6 @@
 """`task: zero_shot`: a classifier that also knows classes by their attributes alone."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +33,7 @@ _HELD_OUT = 5  # One in five images of each seen class, as in xlsa17.
 
 def fit(recipe: ZeroShotRecipe, folder: RunFolder, shared: SweepState) -> Result | None:
     devices.announce()
-    data, frozen = _read(recipe)
+    data, frozen = _read(recipe, folder.earlier_precision)
     names, unseen, seen = data.classes.names, _without_images(data), data.train
     trained_on = set(evidence.digests(seen))
     is_new = [digest not in trained_on for digest in evidence.digests(data.test)]
@@ -50,6 +50,7 @@ def fit(recipe: ZeroShotRecipe, folder: RunFolder, shared: SweepState) -> Result
             frozen.weights if frozen else "",
             scoring=cache.digest(test.labels.tobytes()),
             names=cache.digest(str(test.names)),
+            precision=frozen.kind.precision if frozen else None,
         )
     )
     source, tested = (frozen.features(each) if frozen else each.images for each in (seen, test))
@@ -92,7 +93,7 @@ def fit(recipe: ZeroShotRecipe, folder: RunFolder, shared: SweepState) -> Result
     frame = recipe.frame if frozen else None
     description = saving.description(data.classes, frame, recipe.backbone.effective_precision)
     return Result(
-        description | {"unseen": unseen_names},
+        description | {"unseen": unseen_names, "features": frozen and asdict(frozen.kind)},
         metrics,
         {"model": model},
         {"model": history},
@@ -121,11 +122,13 @@ def _without_images(data: Benchmark) -> list[int]:
     )
 
 
-def _read(recipe: ZeroShotRecipe) -> tuple[Benchmark, FrozenBackbone | None]:
+def _read(
+    recipe: ZeroShotRecipe, precision: str | None = None
+) -> tuple[Benchmark, FrozenBackbone | None]:
     """An xlsa17 folder holds features already."""
     if attributes.is_xlsa17(Path(recipe.source[0])):
         return attributes.read_xlsa17(Path(recipe.source[0])), None
-    return _own_data(recipe), FrozenBackbone(recipe.backbone, recipe.frame)
+    return _own_data(recipe), FrozenBackbone(recipe.backbone, recipe.frame, precision)
 
 
 def _own_data(recipe: ZeroShotRecipe) -> Benchmark:

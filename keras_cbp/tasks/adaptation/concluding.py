@@ -1,5 +1,6 @@
 """From what was learned to the evidence that a run leaves."""
 
+from dataclasses import asdict
 from functools import partial
 from typing import Any
 
@@ -9,7 +10,7 @@ from keras_cbp import progress, storage
 from keras_cbp.backbones.batches import sample
 from keras_cbp.data import answers
 from keras_cbp.data.reading import tables
-from keras_cbp.deploy import evidence, saving
+from keras_cbp.deploy import evidence, heads, saving
 from keras_cbp.deploy.predictions import UNFAMILIAR, UNSURE, Predictions
 from keras_cbp.reports import scores
 from keras_cbp.reports.scoring import Evaluation
@@ -51,11 +52,12 @@ def conclude(
         kept.write(
             folder / kept.FILE,
             data.classes,
-            frozen.kind,
+            frozen.kind.name,
             source,
             examples.labelled,
             examples.target,
         )
+        heads.write(folder / heads.FILE, {role: each.head for role, each in learned.items()})
     metrics = _metrics(data, examples, model, learned.get("baseline"))
     moved = drift.measure(data.earlier, examples.target) if data.earlier else None
     if moved:
@@ -101,7 +103,7 @@ def conclude(
         description
         | {
             "flags": model.flags,
-            "features_precision": frozen and frozen.precision,
+            "features": frozen and asdict(frozen.kind),
             "teacher": recipe.teacher,
         },
         metrics,

@@ -30,11 +30,11 @@ def of(data: Data, frozen: "FrozenBackbone | None") -> Examples:
         return frozen.features(domain) if frozen else domain.images
 
     earlier = data.earlier
-    if earlier and (not frozen or frozen.kind != earlier.features_kind):
+    if earlier and (not frozen or frozen.kind.name != earlier.features_kind):
         raise InputError(
             f"{earlier.run} has kept features of {earlier.features_kind}, and this run would "
-            f"compute {frozen.kind if frozen else 'its own'}. Leave the backbone as it was, or "
-            "give --source the labelled images."
+            f"compute {frozen.kind.name if frozen else 'its own'}. Leave the backbone as it was, "
+            "or give --source the labelled images."
         )
     source = data.source and (data.source.images if earlier else rows(data.source))
     target = rows(data.target)

@@ -27,11 +27,14 @@ def fit(recipe: AdaptationRecipe, folder: RunFolder, shared: SweepState) -> Resu
     devices.announce()
     data = reading.load(recipe, listed)
     inputs = replace(inputs_of(data), weights=presets.weights_stamp(recipe.backbone))
+    frozen = None
+    if recipe.backbone.frozen:
+        frozen = FrozenBackbone(recipe.backbone, data.frame, folder.earlier_precision)
+        inputs = replace(inputs, precision=frozen.kind.precision)
     if taught := lessons.of(data) if data.teacher else None:
         inputs = replace(inputs, teacher=taught.stamp)
     _begin(folder, data, inputs)
     texts = None if recipe.trains else solved.name_embeddings(recipe, data)
-    frozen = FrozenBackbone(recipe.backbone, data.frame) if recipe.backbone.frozen else None
     rows = examples.of(data, frozen)
     if recipe.trains:
         from keras_cbp.tasks.adaptation.trained import Training

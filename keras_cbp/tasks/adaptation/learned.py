@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from keras_cbp.deploy.predictions import Guesses
+from keras_cbp.solvers.head import Head
 
 EMBEDDED = 250  # images per domain in the t-SNE
 
@@ -30,6 +31,8 @@ class Learned:
     probabilities: Callable[[np.ndarray], np.ndarray] | None = None
     facts: dict[str, Any] = field(default_factory=dict)
     stages: list[str] = field(default_factory=list)
+    # Of the solver's model and baseline: what predicts without Keras.
+    head: Head | None = None
 
 
 def flags_of(model: Any) -> dict[str, float]:

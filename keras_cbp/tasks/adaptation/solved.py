@@ -77,6 +77,7 @@ def learn(recipe: AdaptationRecipe, data: reading.Data, examples: Examples, pose
                 [by.embed(x[sample(len(x), EMBEDDED)]) for by, x in domains if x is not None]
             ),
             [],
+            head=head,
         )
 
     def choose(wanted: int, excluded: np.ndarray) -> np.ndarray:

@@ -1,0 +1,78 @@
+"""Features on a CPU, through OpenVINO. Once its graph is cached, this needs no Keras."""
+
+import platform
+import re
+import tempfile
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Any
+
+import numpy as np
+
+from keras_cbp.backbones import openvino_graph, transformer
+from keras_cbp.backbones.openvino_graph import openvino
+from keras_cbp.data import cache, parallel
+from keras_cbp.settings.backbone import Backbone
+
+_PARTS = ("graph.xml", "graph.bin")
+# Those whose int8 features were compared with their float32 ones.
+_CHECKED = ("google/siglip2-base-patch16-224", "facebook/dinov2-small")
+
+
+def precision_for(settings: Backbone) -> str | None:
+    """The quickest of `OPENVINO_PRECISIONS` here, if the backbone is known to bear int8."""
+    is_checked = settings.name.removeprefix("hf://") in _CHECKED and settings.pretrained
+    if not (is_checked and platform.machine().lower() in ("x86_64", "amd64")):
+        return None
+    # The kernels that OpenVINO picks show what the processor has, on any operating system.
+    probe = openvino.Core().compile_model(openvino_graph.two_products(), "CPU").get_runtime_model()
+    kernels = " ".join(each.rt_info["primitiveType"].astype(str) for each in probe.get_ops())
+    if not re.search(r"brg\w+_i8", kernels):
+        return "openvino_float32"  # Its other kernel for int8 is slower than that.
+    return "int8_bfloat16" if re.search(r"brg\w+_bf16", kernels) else "int8"
+
+
+class Runner:
+    """From uint8 images of the backbone's size to features, an image to each core."""
+
+    def __init__(
+        self, kind: str, precision: str, size: int, with_patches: bool, load: Callable[[], Any]
+    ) -> None:
+        stored = cache.CacheFolder("compiled", kind)
+        graph, weights = map(stored.read, _PARTS)
+        if not (graph and weights):
+            built = openvino_graph.build(
+                transformer.read(load()), size, with_patches, "int8" in precision
+            )
+            graph, weights = _serialised(built)
+            for name, content in zip(_PARTS, (graph, weights), strict=True):
+                stored.write(name, content)
+        core = openvino.Core()
+        options = {
+            "INFERENCE_PRECISION_HINT": "bf16" if precision == "int8_bfloat16" else "f32",
+            "NUM_STREAMS": parallel.WORKERS,
+            "ENABLE_CPU_PINNING": False,
+        }
+        compiled = core.compile_model(core.read_model(graph, weights), "CPU", options)
+        self._idle: SimpleQueue[Any] = SimpleQueue()
+        for _ in range(parallel.WORKERS):
+            self._idle.put(compiled.create_infer_request())
+
+    def __call__(self, images: np.ndarray) -> np.ndarray:
+        with ThreadPoolExecutor(parallel.WORKERS) as pool:
+            return np.concatenate(list(pool.map(self._one, images)))
+
+    def _one(self, image: np.ndarray) -> np.ndarray:
+        request = self._idle.get()
+        try:
+            return request.infer(np.ascontiguousarray(image[None]))[0]
+        finally:
+            self._idle.put(request)
+
+
+def _serialised(model: Any) -> list[bytes]:
+    with tempfile.TemporaryDirectory() as folder:
+        openvino.save_model(model, Path(folder, _PARTS[0]), compress_to_fp16=False)
+        return [Path(folder, name).read_bytes() for name in _PARTS]
