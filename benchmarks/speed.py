@@ -1,148 +1,168 @@
-"""Times the product beside its peers on Office-31's files, and prints the tables of docs/speed.md.
+"""Times the product beside tuned PyTorch. Prints tables of docs/speed.md.
 
-    pip install '.[torch]' skada skorch pandas
-    python benchmarks/speed.py data/office31          # on a CPU
-    python benchmarks/speed.py data/office31 --gpu    # with the cuda extra too
+    pip install '.[torch]'
+    pip install --target peers transformers    # apart, since it needs an older tokenizers
+    python benchmarks/speed.py data --peers peers
 
-Every measurement has a process of its own. Keep the machine otherwise idle.
+The data folder holds `office31/` and `apple/`. Every measurement has a process of its own and an
+empty cache. Keep the machine otherwise idle.
 """
 
-import json
-import os
-import subprocess
-import sys
+import random
+import shutil
 import tempfile
-import time
 from importlib.util import find_spec
 from pathlib import Path
 
 import click
+from timing import CLI, HERE, assignments, header, metrics_of, python, row
 
-HERE = Path(__file__).absolute().parent
-CLI = HERE.parent / "cli.py"
-PARTS = ("training", "predicting", "commands")
-
-
-def python(*arguments, status=0, env=None):
-    """What a script printed, and how many seconds it took."""
-    began = time.perf_counter()
-    result = subprocess.run(
-        [sys.executable, *map(str, arguments)], capture_output=True, text=True, env=env
-    )
-    if result.returncode != status:
-        raise click.ClickException(f"{arguments} failed:\n{result.stderr[-2000:]}")
-    return result.stdout, time.perf_counter() - began
+RESNET = "timm/resnet50.tv_in1k"
+TRANSFORMERS = {"default": "google/siglip2-base-patch16-224", "light": "facebook/dinov2-small"}
+PARTS = ("features", "first_fit", "student", "resnet")
 
 
-def table(title, rates):
-    """Each rate against the first."""
-    print(f"\n| {title} | images/s | ms per 72 | ratio |\n|---|---|---|---|")
-    first = None
-    for name, measure in rates.items():
-        rate = measure()
-        first = first or rate
-        print(f"| {name} | {rate:.1f} | {72e3 / rate:.1f} | {rate / first:.2f} |", flush=True)
+def masked(onednn, others):
+    """Hides the newer instructions from OpenVINO, oneDNN, PyTorch and MKL."""
+    return {
+        "ONEDNN_MAX_CPU_ISA": onednn,
+        "ATEN_CPU_CAPABILITY": others.lower(),
+        "MKL_ENABLE_INSTRUCTIONS": others,
+    }
+
+
+# The peer's precision, the mask, and a share of the images that keeps each row short.
+PROCESSORS = {
+    "as it is": ("bfloat16", {}, 1),
+    "without bfloat16": ("float32", masked("AVX512_CORE_VNNI", "AVX512"), 1 / 2),
+    "AVX2 alone": ("float32", masked("AVX2", "AVX2"), 1 / 4),
+}
 
 
 class Bench:
-    def __init__(self, office31, gpu, scratch):
-        self.source, self.target, self.gpu = office31 / "amazon", office31 / "webcam", gpu
-        self.scratch, self.steps = scratch, 300 if gpu else 2
+    """`steps` counts those of ResNet-50 that are timed; the student takes ten times as many."""
 
-    def fit(self, recipe, name, *settings, backend=None):
-        options = [part for setting in settings for part in ("--set", setting)]
-        options += ["--backend", backend] if backend else []
-        places = "--source", self.source, "--target", self.target, "--out", self.scratch / name
-        _, seconds = python(CLI, "fit", recipe, *places, "--overwrite", *options)
-        return json.loads((self.scratch / name / "metrics.json").read_text()), seconds
+    def __init__(self, data, scratch, steps=10, peers="", resnet=RESNET, backend=None, more=()):
+        self.data, self.scratch, self.steps = data, scratch, steps
+        self.source, self.target = data / "office31/amazon", data / "office31/webcam"
+        self.peers, self.resnet_name, self.more = {"PYTHONPATH": str(peers)}, resnet, more
+        self.backend = backend or "tensorflow"
 
-    def peer(self, name):
-        arguments = HERE / "peers.py", name, self.source, self.target, self.steps
-        return lambda: float(python(*arguments)[0].split()[-1])
+    def fresh(self):
+        return {"KERAS_CBP_CACHE": tempfile.mkdtemp(dir=self.scratch)}
 
-    def own(self, *arguments):
-        env = os.environ | {"KERAS_BACKEND": "jax" if self.gpu else "tensorflow"}
-        return lambda: float(python(HERE / "in_python.py", *arguments, env=env)[0].split()[-1])
+    def some(self, count):
+        """Files of the target, each time the same ones."""
+        folder, files = self.scratch / f"{count} images", sorted(self.target.rglob("*.jpg"))
+        folder.mkdir(exist_ok=True)
+        for number, file in enumerate(random.Random(0).sample(files, count)):
+            shutil.copyfile(file, folder / f"{number}.jpg")
+        return folder
 
-    def from_cli(self, recipe, backend=None):
-        settings = f"train.steps={self.steps + 1}", "outputs={model: false, report: false}"
-        return lambda: (
-            72 / self.fit(recipe, "tuned", *settings, backend=backend)[0]["seconds_per_step"]
+    def fit(self, recipe, source, target, *settings, env=None, backend=None):
+        out = self.scratch / "run"
+        places = "--source", source, "--target", target, "--out", out, "--overwrite"
+        options = *assignments(*settings), "--backend", backend or self.backend
+        return out, python(CLI, "fit", recipe, *places, *options, env=env)
+
+    def with_transformers(self, *arguments, env=None):
+        return python(HERE / "peers_transformers.py", *arguments, env=self.peers | (env or {}))
+
+    def features(self):
+        header("Features and `predict`", "CPU", "PyTorch, images/s", "here", "in", "ratio")
+        source = self.scratch / "two classes"
+        for name in ("bike", "mug"):
+            (source / name).mkdir(parents=True, exist_ok=True)
+            shutil.copy(min(self.source.rglob(f"{name}/*.jpg")), source / name)
+        for recipe, backbone in TRANSFORMERS.items():
+            for processor, (precision, mask, share) in PROCESSORS.items():
+                images, env = self.some(int(192 * share)), mask | self.fresh()
+                plain = "outputs.report=false", "method.names=false"
+                run, _ = self.fit(recipe, source, source, *plain, env=env)
+                peer = self.with_transformers("features", backbone, precision, images, env=mask)
+                own = python(HERE / "in_python.py", "predict", run, images, env=env)
+                cells = peer.rate, own.rate, own.output.split()[0], f"{own.rate / peer.rate:.2f}"
+                row(backbone, f"{processor}, against {precision}", *cells)
+
+    def first_fit(self):
+        lab, field, env = self.data / "apple/lab", self.data / "apple/field", self.fresh()
+        header("Apple, whole command", "seconds", "ratio")
+        arguments = TRANSFORMERS["default"], "bfloat16", lab, field, self.scratch / "peer"
+        peer = self.with_transformers("fit", *arguments).seconds
+        row("`transformers` and scikit-learn", peer, "1.00")
+        for title in ("a first `fit`", "`fit` on cached features"):
+            run, own = self.fit("default", lab, field, env=env)
+            row(title, own.seconds, f"{peer / own.seconds:.2f}")
+        predict = CLI, "predict", run, self.some(5), "--out", self.scratch / "p.csv"
+        row("`predict`, 5 new images", python(*predict, env=env).seconds, "")
+        mistake = CLI, "fit", "--source", self.some(5), "--target", field, "--out", run / "none"
+        row("refusing a source without class folders", python(*mistake, status=1).seconds, "")
+
+    def student(self):
+        steps = 10 * self.steps
+        self.rates(
+            "MobileNetV3, 32 images of 160 pixels",
+            32,
+            {
+                "plain PyTorch": self.peer("student_plain", steps),
+                "channels last, fused AdamW": self.peer("student_tuned", steps),
+                "CBPUDA, all layers": self.own("student", 32, steps, "backbone.frozen_stages=0"),
+                "CBPUDA as `shrink` trains it": self.own("student", 32, steps),
+            },
         )
 
-    def training(self):
-        rates = {"PyTorch float32 DANN, DataLoader": self.peer("plain")}
-        rates["the same in bfloat16, channels last"] = self.peer("tuned")
-        rates["CBPUDA, `fit office31_resnet50`"] = self.from_cli("office31_resnet50")
-        rates["CBPUDA, `model.fit`"] = self.own("fit", self.source, self.target, self.steps)
-        if self.gpu:
-            rates["CBPUDA, `fit office31_fast`"] = self.from_cli("office31_fast")
-            rates["CBPUDA, `--backend torch`"] = self.from_cli("office31_resnet50", "torch")
-        if find_spec("skada"):
-            rates["skada DANN, images in memory"] = self.peer("skada_dann")
-        if find_spec("skada") and self.gpu:
-            rates["skada DeepCoral, images in memory"] = self.peer("skada_coral")
-        table("Fine-tuning ResNet-50", rates)
-
-    def predicting(self):
-        for name, backbone in (
-            ("resnet", "timm/resnet50.tv_in1k"),
-            ("dinov2", "facebook/dinov2-small"),
-        ):
-            self.fit(
-                "light",
-                name,
-                f"backbone.name={backbone}",
-                "outputs.report=false",
-            )
-            rates = {
-                "PyTorch float32, DataLoader": self.peer(f"predict_{name}"),
-                "`predict` and frozen features": self.own(
-                    "predict", self.scratch / name, self.target
-                ),
-            }
-            table(f"Inference, {backbone}", rates)
-
-    def commands(self):
-        run = self.scratch / "default"
-        self.fit("default", "default", "outputs.model=false")
-        commands = {
-            "`--help`": lambda: python(CLI, "--help"),
-            "refusing a bad recipe": lambda: python(CLI, "fit", "--set", "train.step=1", status=1),
-            "`fit` on cached features": lambda: self.fit("default", "default"),
-            "`predict`, 795 images": lambda: python(
-                CLI, "predict", run, self.target, "--out", run / "p.csv"
+    def resnet(self, on_gpu=False):
+        steps, named = self.steps, (f"backbone.name={self.resnet_name}", *self.more)
+        in_python = HERE / "in_python.py", "fit", self.source, self.target, self.resnet_name, steps
+        rates = {
+            "PyTorch DANN in bfloat16, channels last": self.peer("tuned", steps),
+            "CBPUDA, `fit office31_resnet50`": self.own("office31_resnet50", 72, steps, *named),
+            "CBPUDA, `model.fit`": lambda: (
+                python(*in_python, env={"KERAS_BACKEND": self.backend}).rate
             ),
         }
-        for form, name in {
-            "keras": "m.keras",
-            "saved_model": "m",
-            "onnx": "m.onnx",
-            "litert": "m.tflite",
-        }.items():
-            if find_spec("tensorflow"):
-                arguments = CLI, "export", run, "--format", form, "--out", run / name
-                commands[f"`export --format {form}`"] = lambda arguments=arguments: python(
-                    *arguments
-                )
-        if self.gpu:
-            # Twice, since the first fills the caches.
-            for state in ("cold", "warm"):
-                commands[f"`fit office31_fast`, {state}"] = lambda: self.fit(
-                    "office31_fast", "fast"
-                )
-        print("\n| Whole command | seconds |\n|---|---|")
-        for name, command in commands.items():
-            print(f"| {name} | {command()[1]:.2f} |", flush=True)
+        if on_gpu:
+            rates["PyTorch DANN in float32, as TLlib trains"] = self.peer("plain", steps)
+            rates["CBPUDA, `fit office31_fast`"] = self.own("office31_fast", 72, steps, *named)
+            rates["CBPUDA, `--backend torch`"] = self.own(
+                "office31_resnet50", 72, steps, *named, backend="torch"
+            )
+        if on_gpu and find_spec("skada"):
+            rates["skada DANN, images in memory"] = self.peer("skada_dann", steps)
+        self.rates("ResNet-50, 36 + 36 images", 72, rates)
+
+    def peer(self, name, steps):
+        return lambda: python(HERE / "peers.py", name, self.source, self.target, steps).rate
+
+    def own(self, recipe, images, steps, *settings, backend=None):
+        """The median step, so without compiling."""
+
+        def rate():
+            quiet = f"train.steps={steps + 1}", "outputs={model: false, report: false}"
+            run, _ = self.fit(
+                recipe, self.source, self.some(72), *quiet, *settings, backend=backend
+            )
+            return images / metrics_of(run)["seconds_per_step"]
+
+        return rate
+
+    @staticmethod
+    def rates(title, images, rates):
+        header(title, "images/s", "ms a step", "ratio")
+        first = None
+        for name, measure in rates.items():
+            rate = measure()
+            first = first or rate
+            row(name, rate, 1e3 * images / rate, f"{rate / first:.2f}")
 
 
-@click.command()
-@click.argument("office31", type=click.Path(exists=True, path_type=Path))
-@click.option("--gpu", is_flag=True, help="Longer runs, and the rows that need a GPU.")
+@click.command(help=__doc__)
+@click.argument("data", type=click.Path(exists=True, path_type=Path))
+@click.option("--peers", default="", help="The folder that transformers is installed in.")
 @click.option("--only", type=click.Choice(PARTS), multiple=True)
-def main(office31, gpu, only):
+def main(data, peers, only):
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(office31, gpu, Path(scratch))
+        bench = Bench(data, Path(scratch), peers=peers)
         for part in only or PARTS:
             getattr(bench, part)()
 

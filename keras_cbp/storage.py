@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import threading
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -98,3 +99,13 @@ def read_versioned(path: Path) -> dict[str, Any]:
 
 def write_versioned(path: Path, content: dict[str, Any]) -> None:
     write_json(path, content | {"format_version": FORMAT_VERSION})
+
+
+def archive_stamp(path: str | Path) -> str:
+    """From the checksums that a `.keras` file lists."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            sums = [archive.getinfo(part).CRC for part in ("config.json", "model.weights.h5")]
+    except (OSError, KeyError, zipfile.BadZipFile) as error:
+        raise InputError(f"{path} cannot be loaded: {error}") from error
+    return "{:08x}{:08x}".format(*sums)

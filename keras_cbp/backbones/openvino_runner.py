@@ -1,5 +1,6 @@
 """Features on a CPU, through OpenVINO. Once its graph is cached, this needs no Keras."""
 
+import functools
 import platform
 import re
 import tempfile
@@ -26,12 +27,22 @@ def precision_for(settings: Backbone) -> str | None:
     is_checked = settings.name.removeprefix("hf://") in _CHECKED and settings.pretrained
     if not (is_checked and platform.machine().lower() in ("x86_64", "amd64")):
         return None
-    # The kernels that OpenVINO picks show what the processor has, on any operating system.
-    probe = openvino.Core().compile_model(openvino_graph.two_products(), "CPU").get_runtime_model()
-    kernels = " ".join(each.rt_info["primitiveType"].astype(str) for each in probe.get_ops())
-    if not re.search(r"brg\w+_i8", kernels):
-        return "openvino_float32"  # Its other kernel for int8 is slower than that.
-    return "int8_bfloat16" if re.search(r"brg\w+_bf16", kernels) else "int8"
+    if not re.search(r"brg\w+_i8", _kernels("f32")):
+        return "openvino_float32"  # The other kernel for int8 is slower than that.
+    return "int8_bfloat16" if _has_bfloat16() else "int8"
+
+
+def _has_bfloat16() -> bool:
+    return "avx512" in _kernels("f32") and bool(re.search(r"brg\w+_bf16", _kernels("bf16")))
+
+
+@functools.cache
+def _kernels(arithmetic: str) -> str:
+    """Those that OpenVINO picks show what the processor has, on any operating system."""
+    options = {"INFERENCE_PRECISION_HINT": arithmetic}
+    probe = openvino.Core().compile_model(openvino_graph.two_products(), "CPU", options)
+    nodes = probe.get_runtime_model().get_ops()
+    return " ".join(each.rt_info["primitiveType"].astype(str) for each in nodes)
 
 
 class Runner:
@@ -50,8 +61,9 @@ class Runner:
             for name, content in zip(_PARTS, (graph, weights), strict=True):
                 stored.write(name, content)
         core = openvino.Core()
+        in_bfloat16 = precision == "int8_bfloat16" and _has_bfloat16()
         options = {
-            "INFERENCE_PRECISION_HINT": "bf16" if precision == "int8_bfloat16" else "f32",
+            "INFERENCE_PRECISION_HINT": "bf16" if in_bfloat16 else "f32",
             "NUM_STREAMS": parallel.WORKERS,
             "ENABLE_CPU_PINNING": False,
         }

@@ -1,6 +1,5 @@
 """A backbone's files, in a folder or on Hugging Face, found without Keras."""
 
-import zipfile
 from pathlib import Path
 from typing import Any
 
@@ -128,7 +127,7 @@ def weights_stamp(settings: Backbone) -> str:
     """
     name = settings.name
     if name.endswith(".keras"):
-        return archive_stamp(name)
+        return storage.archive_stamp(name)
     if settings.is_small or name.startswith("keras_cv:") or settings.untrained_resnet:
         return f"{settings.filters} {settings.pretrained}"
     preset = Preset(settings)
@@ -136,13 +135,3 @@ def weights_stamp(settings: Backbone) -> str:
         return f"random {preset.stamp()}"
     preset.fetch_image_weights()
     return preset.stamp()
-
-
-def archive_stamp(path: str | Path) -> str:
-    """From the checksums that a `.keras` file lists."""
-    try:
-        with zipfile.ZipFile(path) as archive:
-            sums = [archive.getinfo(part).CRC for part in ("config.json", "model.weights.h5")]
-    except (OSError, KeyError, zipfile.BadZipFile) as error:
-        raise InputError(f"{path} cannot be loaded: {error}") from error
-    return "{:08x}{:08x}".format(*sums)

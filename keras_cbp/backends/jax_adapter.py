@@ -96,4 +96,4 @@ def join_hosts() -> None:
 
 def from_first_host(values: list[np.ndarray]) -> list[np.ndarray]:
     """Only JAX has this. Every host gets the first one's values."""
-    return [np.asarray(value) for value in multihost_utils.broadcast_one_to_all(values)]
+    return [np.asarray(value) for value in multihost_utils.broadcast_one_to_all([*values])]

@@ -13,7 +13,7 @@ from keras_cbp.data import parallel
 from keras_cbp.data.batching import inputs
 from keras_cbp.data.reading import arrays, attributes, domains
 from keras_cbp.data.reading.decoding import UnreadableImage, decode, resize
-from keras_cbp.deploy import evidence, two_stages
+from keras_cbp.deploy import evidence
 from keras_cbp.deploy.runtimes import Runtime
 from keras_cbp.deploy.stored import Stored
 from keras_cbp.errors import InputError
@@ -94,6 +94,8 @@ class Classifier:
     def runner(self) -> Any:
         if self._model.exported:
             return Runtime(self._model.exported, self._model.description["format"])
+        from keras_cbp.deploy import two_stages
+
         if self._precision is None and two_stages.suits(self._model):
             return two_stages.Runner(self._model, self._with_baseline)
         from keras_cbp.deploy import fast

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from keras_cbp.backbones import presets
+from keras_cbp import storage
 from keras_cbp.backbones.features import Extractor, FeatureKind
 from keras_cbp.deploy import heads, stored
 
@@ -15,7 +15,7 @@ def suits(model: stored.Stored) -> bool:
     """Not if `model.keras` has been saved anew, since its backbone may then be another."""
     if not (model.run and model.description.get("features")):
         return False
-    return presets.archive_stamp(model.run / "model.keras") == model.description["model_stamp"]
+    return storage.archive_stamp(model.run / "model.keras") == model.description["model_stamp"]
 
 
 class Runner:

@@ -67,7 +67,7 @@ def project(embeddings: np.ndarray) -> np.ndarray:
     if len(embeddings) < 8 or embeddings.shape[1] < 2 or not embeddings.std(axis=0).any():
         return np.zeros((len(embeddings), 2))
     return TSNE(
-        perplexity=min(20, len(embeddings) // 4), max_iter=400, random_state=0
+        perplexity=min(20, len(embeddings) // 4), max_iter=400, angle=0.8, random_state=0
     ).fit_transform(embeddings)
 
 

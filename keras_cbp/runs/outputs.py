@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from keras_cbp import storage
-from keras_cbp.backbones import presets
 from keras_cbp.data.reading import tables
 from keras_cbp.deploy import evidence
 from keras_cbp.runs.folder import RunFolder
@@ -36,7 +35,7 @@ def write(folder: RunFolder, result: Result) -> dict[str, Any]:
             make().save(partial)
     about = {"task": recipe.task} | result.description
     if recipe.outputs.model:
-        about["model_stamp"] = presets.archive_stamp(folder / "model.keras")
+        about["model_stamp"] = storage.archive_stamp(folder / "model.keras")
     storage.write_versioned(folder / "model.json", about)
     storage.write_json(folder / "history.json", result.histories)
     if result.trained_on:
