@@ -1,6 +1,8 @@
 """The command line. It parses, calls and prints, and imports nothing heavy until it must."""
 
+import atexit
 import errno
+import gc
 import io
 import os
 import re
@@ -20,6 +22,10 @@ _NO_MEMORY = re.compile(
 
 
 def main() -> None:
+    # Importing and tracing make millions of objects that stay. Searching them for garbage, on the
+    # way and again at exit, takes a quarter of a short command's time.
+    gc.set_threshold(200_000, 20, 50)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A name that the terminal cannot show must not stop a run.
         sys.stdout.reconfigure(errors="backslashreplace")

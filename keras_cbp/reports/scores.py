@@ -42,7 +42,7 @@ def interval(right: int, count: int) -> tuple[float, float]:
     from scipy.stats import binomtest
 
     low, high = binomtest(right, count).proportion_ci(method="wilson")
-    return 100 * low, 100 * high
+    return float(100 * low), float(100 * high)
 
 
 def verdict(adapted: np.ndarray, baseline: np.ndarray, labels: np.ndarray) -> tuple[str, int, int]:

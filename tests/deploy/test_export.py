@@ -50,7 +50,11 @@ for run in sys.argv[1:]:
 
 def test_exports(photos, presets, tmp_path, monkeypatch):
     runs = []
+    # Converting is TensorFlow's work whatever wrote the file, so each other backend writes one.
+    backend = {"jax": "resnet", "torch": "dinov2"}.get(keras.backend.backend())
     for name, frozen in (("resnet", False), ("dinov2", True), ("siglip", True)):
+        if backend not in (None, name):
+            continue
         settings = {"backbone": {"name": presets[name], "frozen": frozen, "image_size": 28}}
         if name == "siglip":
             runs.append(solve(photos, presets, tmp_path / name, settings | {"outputs.model": True}))

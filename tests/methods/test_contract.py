@@ -81,13 +81,14 @@ def test_it_trains_saves_loads_resumes_and_predicts(task, name, tmp_path):
         assert np.allclose(predicted.sum(1), 1)
 
 
+@pytest.mark.once
 @pytest.mark.parametrize(("task", "name"), [each for each in ALL if each[1] != "sae"])
 def test_each_phase_moves_its_own_variables_alone(task, name, monkeypatch):
     # Decay and momentum would move a player that gets no gradient.
     model, data, _ = tiny(task, name, weight_decay=0, momentum=0)
     # A head that starts at zero passes none back.
     fill_with_known_weights(model)
-    model.compile()
+    model.compile(run_eagerly=True)
     players = model.variables_by_player()
     assert sorted(id(v) for each in players.values() for v in each) == sorted(
         map(id, model.trainable_weights)

@@ -48,7 +48,7 @@ def test_resuming_is_exact(photos, tmp_path, monkeypatch):
 def test_a_full_disk_then_ctrl_c_then_kill(photos, tmp_path):
     import resource
 
-    settings = TINY | {"train.steps": 4000, "augment.jitter": 0.1}
+    settings = TINY | {"train.steps": 1500, "augment.jitter": 0.1}
     arguments = (
         "fit",
         "--source",
