@@ -93,7 +93,8 @@ class ATM(_ATM):
 class BCDM(_BCDM):
     """MCD's game, with a discrepancy that is zero only when both heads are certain and agree.
 
-    Paper: Li et al. (2021), Bi-Classifier Determinacy Maximization.
+    Paper: Li et al. (2021), Bi-Classifier Determinacy Maximization for Unsupervised Domain
+    Adaptation.
 
     Args:
         backbone: Any built model that gives features. Maps and tokens are averaged.
@@ -232,7 +233,7 @@ class CDAN(_CDAN):
 class CORAL(_CORAL):
     """Matches the covariances of the domains' logits.
 
-    Paper: Sun and Saenko (2016), Deep CORAL.
+    Paper: Sun and Saenko (2016), Deep CORAL: Correlation Alignment for Deep Domain Adaptation.
 
     Args:
         backbone: Any built model that gives features. Maps and tokens are averaged.
@@ -274,7 +275,8 @@ class CORAL(_CORAL):
 class DAN(_DAN):
     """Matches the domains' embeddings by their maximum mean discrepancy.
 
-    Paper: Long, Cao, Wang and Jordan (2015), Deep Adaptation Networks.
+    Paper: Long, Cao, Wang and Jordan (2015), Learning Transferable Features with Deep Adaptation
+    Networks.
 
     Args:
         backbone: Any built model that gives features. Maps and tokens are averaged.
@@ -362,7 +364,8 @@ class DFA(_DFA):
     Source features are drawn towards a Gaussian prior, and embeddings grow step by step in both
     domains. `weight=0` gives DFA-ENT.
 
-    Paper: Wang, Chen, Lin, Sigal and de Silva (2021), Discriminative Feature Alignment.
+    Paper: Wang, Chen, Lin, Sigal and de Silva (2021), Discriminative Feature Alignment: Improving
+    Transferability of Unsupervised Domain Adaptation by Gaussian-guided Latent Alignment.
 
     Args:
         backbone: Any built model that gives features. Maps and tokens are averaged.
@@ -404,6 +407,8 @@ class DFA(_DFA):
 
 class DFCM(_DFCM):
     """One head is pushed to certainty on the target, and one to doubt, which the extractor undoes.
+
+    Paper: Yu, Li, Zhu, Lu and Shen (2022), Uneven Bi-Classifier Learning for Domain Adaptation.
 
     Source: the code that its authors released as TL-UESTC/DFCM.
 
@@ -449,7 +454,7 @@ class DFCM(_DFCM):
 class DSAN(_DSAN):
     """Matches the domains class by class, weighing target images by their predictions.
 
-    Paper: Zhu et al. (2020), Deep Subdomain Adaptation Network.
+    Paper: Zhu et al. (2020), Deep Subdomain Adaptation Network for Image Classification.
 
     Args:
         backbone: Any built model that gives features. Maps and tokens are averaged.
@@ -536,7 +541,8 @@ class MCD(_MCD):
     In each step all learn the source; the heads raise `discrepancy`; the extractor lowers it,
     repeatedly.
 
-    Paper: Saito, Watanabe, Ushiku and Harada (2018), Maximum Classifier Discrepancy.
+    Paper: Saito, Watanabe, Ushiku and Harada (2018), Maximum Classifier Discrepancy for
+    Unsupervised Domain Adaptation.
 
     Args:
         backbone: Any built model that gives features. Maps and tokens are averaged.
@@ -623,7 +629,8 @@ class MDD(_MDD):
 class MRAN(_MRAN):
     """Matches the domains class by class in four branches that read the feature maps.
 
-    Paper: Zhu et al. (2019), Multi-Representation Adaptation Network.
+    Paper: Zhu et al. (2019), Multi-Representation Adaptation Network for Cross-Domain Image
+    Classification.
 
     Args:
         backbone: Any built model that gives features. Maps and tokens are averaged.
@@ -665,7 +672,8 @@ class MinMax(_MinMax):
 
     `confusion=False` gives the paper's Min, and `entropy_weight=0.1` its Min-Max+.
 
-    Paper: Herath, Harandi, Fernando and Nock (2019), Min-Max Statistical Alignment.
+    Paper: Herath, Harandi, Fernando and Nock (2019), Min-Max Statistical Alignment for Transfer
+    Learning.
 
     Args:
         backbone: Any built model that gives features. Maps and tokens are averaged.
@@ -710,7 +718,8 @@ class MinMax(_MinMax):
 class MinMaxGenerator(_MinMaxGenerator):
     """A convolutional confusion network raises the Gaussian KL between real and generated images.
 
-    Paper: Herath, Harandi, Fernando and Nock (2019), Min-Max Statistical Alignment.
+    Paper: Herath, Harandi, Fernando and Nock (2019), Min-Max Statistical Alignment for Transfer
+    Learning.
 
     Args:
         width: Of the critic's output, in which the Gaussians are compared.
@@ -746,7 +755,8 @@ class MinMaxZeroShot(_MinMaxZeroShot):
     One `fit` runs both stages. The encoder learns alone until progress reaches `head_start`, and
     with the generator until `second_stage`; after that only the final classifier learns.
 
-    Paper: Herath, Harandi, Fernando and Nock (2019), Min-Max Statistical Alignment.
+    Paper: Herath, Harandi, Fernando and Nock (2019), Min-Max Statistical Alignment for Transfer
+    Learning.
 
     Args:
         feature_width: Of the images' feature vectors.
@@ -816,7 +826,8 @@ class SAE(_SAE):
 class STAR(_STAR):
     """MCD whose two heads are draws from one Gaussian over the last layer's weights.
 
-    Paper: Lu, Yang, Zhu, Liu, Song and Xiang (2020), Stochastic Classifiers.
+    Paper: Lu, Yang, Zhu, Liu, Song and Xiang (2020), Stochastic Classifiers for Unsupervised Domain
+    Adaptation.
 
     Args:
         backbone: Any built model that gives features. Maps and tokens are averaged.

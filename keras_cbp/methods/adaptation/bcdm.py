@@ -13,7 +13,8 @@ from keras_cbp.settings import methods
 class BCDM(MCD):
     """MCD's game, with a discrepancy that is zero only when both heads are certain and agree.
 
-    Paper: Li et al. (2021), Bi-Classifier Determinacy Maximization.
+    Paper: Li et al. (2021), Bi-Classifier Determinacy Maximization for Unsupervised Domain
+    Adaptation.
 
     Example:
         >>> model = keras_cbp.BCDM(keras_cbp.load_backbone("small_cnn"), num_classes=10)

@@ -15,7 +15,7 @@ from keras_cbp.settings import methods
 class CORAL(Method):
     """Matches the covariances of the domains' logits.
 
-    Paper: Sun and Saenko (2016), Deep CORAL.
+    Paper: Sun and Saenko (2016), Deep CORAL: Correlation Alignment for Deep Domain Adaptation.
 
     Example:
         >>> model = keras_cbp.CORAL(keras_cbp.load_backbone("small_cnn"), num_classes=10)

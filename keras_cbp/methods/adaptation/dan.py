@@ -15,7 +15,8 @@ from keras_cbp.settings import methods
 class DAN(Method):
     """Matches the domains' embeddings by their maximum mean discrepancy.
 
-    Paper: Long, Cao, Wang and Jordan (2015), Deep Adaptation Networks.
+    Paper: Long, Cao, Wang and Jordan (2015), Learning Transferable Features with Deep Adaptation
+    Networks.
 
     Example:
         >>> model = keras_cbp.DAN(keras_cbp.load_backbone("small_cnn"), num_classes=10)

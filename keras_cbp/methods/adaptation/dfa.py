@@ -20,7 +20,8 @@ class DFA(Method):
     Source features are drawn towards a Gaussian prior, and embeddings grow step by step in both
     domains. `weight=0` gives DFA-ENT.
 
-    Paper: Wang, Chen, Lin, Sigal and de Silva (2021), Discriminative Feature Alignment.
+    Paper: Wang, Chen, Lin, Sigal and de Silva (2021), Discriminative Feature Alignment: Improving
+    Transferability of Unsupervised Domain Adaptation by Gaussian-guided Latent Alignment.
 
     Example:
         >>> model = keras_cbp.DFA(keras_cbp.load_backbone("small_cnn"), num_classes=10)

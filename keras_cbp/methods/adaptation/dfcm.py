@@ -14,6 +14,8 @@ from keras_cbp.settings import methods
 class DFCM(MCD):
     """One head is pushed to certainty on the target, and one to doubt, which the extractor undoes.
 
+    Paper: Yu, Li, Zhu, Lu and Shen (2022), Uneven Bi-Classifier Learning for Domain Adaptation.
+
     Source: the code that its authors released as TL-UESTC/DFCM.
 
     Example:

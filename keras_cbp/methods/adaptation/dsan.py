@@ -16,7 +16,7 @@ from keras_cbp.settings import methods
 class DSAN(Method):
     """Matches the domains class by class, weighing target images by their predictions.
 
-    Paper: Zhu et al. (2020), Deep Subdomain Adaptation Network.
+    Paper: Zhu et al. (2020), Deep Subdomain Adaptation Network for Image Classification.
 
     Example:
         >>> model = keras_cbp.DSAN(keras_cbp.load_backbone("small_cnn"), num_classes=10)

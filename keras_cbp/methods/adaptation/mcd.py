@@ -22,7 +22,8 @@ class MCD(Method):
     In each step all learn the source; the heads raise `discrepancy`; the extractor lowers it,
     repeatedly.
 
-    Paper: Saito, Watanabe, Ushiku and Harada (2018), Maximum Classifier Discrepancy.
+    Paper: Saito, Watanabe, Ushiku and Harada (2018), Maximum Classifier Discrepancy for
+    Unsupervised Domain Adaptation.
 
     Example:
         >>> model = keras_cbp.MCD(keras_cbp.load_backbone("small_cnn"), num_classes=10)

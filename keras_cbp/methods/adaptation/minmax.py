@@ -17,7 +17,8 @@ class MinMax(Method):
 
     `confusion=False` gives the paper's Min, and `entropy_weight=0.1` its Min-Max+.
 
-    Paper: Herath, Harandi, Fernando and Nock (2019), Min-Max Statistical Alignment.
+    Paper: Herath, Harandi, Fernando and Nock (2019), Min-Max Statistical Alignment for Transfer
+    Learning.
 
     Example:
         >>> model = keras_cbp.MinMax(keras_cbp.load_backbone("small_cnn"), num_classes=10)

@@ -21,7 +21,8 @@ _BRANCHES = ([(64, 1)], [(48, 1), (64, 5)], [(64, 1), (96, 3), (96, 3)], [(64, 1
 class MRAN(Method):
     """Matches the domains class by class in four branches that read the feature maps.
 
-    Paper: Zhu et al. (2019), Multi-Representation Adaptation Network.
+    Paper: Zhu et al. (2019), Multi-Representation Adaptation Network for Cross-Domain Image
+    Classification.
 
     Example:
         >>> model = keras_cbp.MRAN(keras_cbp.load_backbone("small_cnn"), num_classes=10)

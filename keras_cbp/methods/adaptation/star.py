@@ -18,7 +18,8 @@ from keras_cbp.settings import methods
 class STAR(MCD):
     """MCD whose two heads are draws from one Gaussian over the last layer's weights.
 
-    Paper: Lu, Yang, Zhu, Liu, Song and Xiang (2020), Stochastic Classifiers.
+    Paper: Lu, Yang, Zhu, Liu, Song and Xiang (2020), Stochastic Classifiers for Unsupervised Domain
+    Adaptation.
 
     Example:
         >>> model = keras_cbp.STAR(keras_cbp.load_backbone("small_cnn"), num_classes=10)

@@ -14,7 +14,8 @@ from keras_cbp.settings import methods
 class MinMaxGenerator(GeneratingGame):
     """A convolutional confusion network raises the Gaussian KL between real and generated images.
 
-    Paper: Herath, Harandi, Fernando and Nock (2019), Min-Max Statistical Alignment.
+    Paper: Herath, Harandi, Fernando and Nock (2019), Min-Max Statistical Alignment for Transfer
+    Learning.
 
     Example:
         >>> model = keras_cbp.MinMaxGenerator(image_size=16, filters=8)

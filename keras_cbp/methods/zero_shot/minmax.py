@@ -24,7 +24,8 @@ class MinMaxZeroShot(AttributeGame):
     One `fit` runs both stages. The encoder learns alone until progress reaches `head_start`, and
     with the generator until `second_stage`; after that only the final classifier learns.
 
-    Paper: Herath, Harandi, Fernando and Nock (2019), Min-Max Statistical Alignment.
+    Paper: Herath, Harandi, Fernando and Nock (2019), Min-Max Statistical Alignment for Transfer
+    Learning.
 
     Example:
         >>> model = keras_cbp.MinMaxZeroShot(8, np.eye(3), unseen=[2], width=16)
