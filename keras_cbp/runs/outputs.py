@@ -34,7 +34,7 @@ def write(folder: RunFolder, result: Result) -> dict[str, Any]:
         with storage.atomic(folder / f"{role}.keras") as partial:
             make().save(partial)
     about = {"task": recipe.task} | result.description
-    if recipe.outputs.model:
+    if recipe.outputs.model and result.models:
         about["model_stamp"] = storage.archive_stamp(folder / "model.keras")
     storage.write_versioned(folder / "model.json", about)
     storage.write_json(folder / "history.json", result.histories)
