@@ -108,14 +108,9 @@ class Photos(Dataset):
         return (pixels - 0.45) / 0.23, self.classes.index(self.files[index].parent.name)
 
 
-def batches(folder, batch=BATCH, size=224):
+def batches(folder):
     loader = DataLoader(
-        Photos(folder, size),
-        batch,
-        True,
-        num_workers=WORKERS,
-        drop_last=True,
-        persistent_workers=True,
+        Photos(folder), BATCH, True, num_workers=WORKERS, drop_last=True, persistent_workers=True
     )
     return itertools.chain.from_iterable(itertools.repeat(loader))
 
@@ -159,15 +154,17 @@ def dann(source, target, steps, tuned):
 
 
 def student(source, steps, tuned):
-    """Cross-entropy on 32 images of 160 pixels. bfloat16 would slow this network down."""
+    """Cross-entropy on 32 images of 160 pixels, held in memory. bfloat16 would slow this down."""
     layout = torch.channels_last if tuned else torch.contiguous_format
     model = nn.Sequential(mobilenet(), nn.Linear(576, 31)).to(DEVICE, memory_format=layout)
-    optimiser, loader = torch.optim.AdamW(model.parameters(), fused=tuned), batches(source, 32, 160)
+    optimiser, photos = torch.optim.AdamW(model.parameters(), fused=tuned), Photos(source, 182)
+    images, classes = next(iter(DataLoader(photos, 128, shuffle=True)))
 
     def step():
-        images, labels = next(loader)
-        logits = model(images.to(DEVICE, memory_format=layout))
-        loss = nn.functional.cross_entropy(logits, labels.to(DEVICE))
+        rows, (top, left) = torch.randint(len(images), (32,)), torch.randint(22, (2,))
+        crops = images[rows, :, top : top + 160, left : left + 160]
+        logits = model(crops.to(DEVICE, memory_format=layout))
+        loss = nn.functional.cross_entropy(logits, classes[rows].to(DEVICE))
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()

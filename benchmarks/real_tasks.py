@@ -30,7 +30,17 @@ SETS = (
     ("shifts/steel", "neu", "xsdd", "a steel surface with {}"),
 )
 OFFICE = ("amazon", "dslr", "webcam")
-data_folder = click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+SETTINGS = {}  # What the command line changes in every recipe.
+
+
+def data_folder(command):
+    """The argument and the option that all these benchmarks have."""
+    precision = click.option(
+        "--precision", default="auto", expose_value=False, help="Of the frozen features.",
+        callback=lambda _, __, value: SETTINGS.update({"backbone.precision": value}),
+    )  # fmt: skip
+    folder = click.Path(exists=True, file_okay=False, path_type=Path)
+    return click.argument("data", type=folder)(precision(command))
 
 
 @dataclass(frozen=True)
@@ -44,7 +54,7 @@ class Images:
 
 @cache
 def recipe_named(name):
-    return recipes.resolve(recipes.read(recipes.find(name)), {})
+    return recipes.resolve(recipes.read(recipes.find(name)), SETTINGS)
 
 
 @cache

@@ -73,7 +73,8 @@ def split(task, folder):
 
 
 def solve(source, out, settings):
-    recipe, _ = fitting.plan("default", {"source": str(source), **SCORES_ONLY, **settings}, out)
+    settings = {"source": str(source), **real_tasks.SETTINGS, **SCORES_ONLY, **settings}
+    recipe, _ = fitting.plan("default", settings, out)
     return fitting.fit(recipe, out, overwrite=True)
 
 
