@@ -68,3 +68,15 @@ def presets(tmp_path_factory):
     import helpers
 
     return helpers.write_presets(tmp_path_factory.mktemp("presets"))
+
+
+@pytest.fixture(scope="session")
+def edges(tmp_path_factory):
+    """In place of `presets`: a backbone that tells stripes apart, without training."""
+    import keras
+
+    keras.utils.set_random_seed(0)
+    layers = [keras.layers.Rescaling(1 / 128, -1), keras.layers.Conv2D(32, 5, activation="relu")]
+    file = tmp_path_factory.mktemp("backbone") / "edges.keras"
+    keras.Sequential([keras.Input((28, 28, 3)), *layers]).save(file)
+    return {"dinov2": str(file)}

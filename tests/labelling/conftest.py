@@ -2,7 +2,6 @@ import shutil
 from concurrent.futures import Future
 from pathlib import Path
 
-import keras
 import pytest
 from helpers import solve, write_classes
 
@@ -52,19 +51,15 @@ def open_page():
 
 
 @pytest.fixture(scope="session")
-def fit_field(photos, tmp_path_factory):
+def fit_field(photos, edges, tmp_path_factory):
     """Fits a run on a field with a class that the lab lacks, and with one image twice."""
     root = tmp_path_factory.mktemp("labelling")
     field = write_classes(root / "field", ["healthy", "rust", "plaid"], 12, 0.5, seed=1)
     shutil.copy(field / "rust" / "0_1.png", field / "rust" / "copy.png")
-    keras.utils.set_random_seed(0)
-    layers = [keras.layers.Rescaling(1 / 128, -1), keras.layers.Conv2D(32, 5, activation="relu")]
-    keras.Sequential([keras.Input((28, 28, 3)), *layers]).save(root / "edges.keras")
 
     def fit(out, settings=None, target=field, **more):
         changes = {"outputs.model": True} | (settings or {})
-        backbone = {"dinov2": str(root / "edges.keras")}
-        return solve(photos, backbone, out, changes, target=target, **more)
+        return solve(photos, edges, out, changes, target=target, **more)
 
     return fit
 

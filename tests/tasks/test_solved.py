@@ -19,16 +19,6 @@ WHOLE = {"outputs": {"model": True, "report": True}}
 
 
 @pytest.fixture(scope="module")
-def edges(tmp_path_factory):
-    """A backbone that tells stripes apart, without training."""
-    keras.utils.set_random_seed(0)
-    layers = [keras.layers.Rescaling(1 / 128, -1), keras.layers.Conv2D(32, 5, activation="relu")]
-    file = tmp_path_factory.mktemp("backbone") / "edges.keras"
-    keras.Sequential([keras.Input((28, 28, 3)), *layers]).save(file)
-    return {"dinov2": str(file)}
-
-
-@pytest.fixture(scope="module")
 def solved(photos, edges, tmp_path_factory):
     return solve(photos, edges, tmp_path_factory.mktemp("solved") / "run", WHOLE)
 

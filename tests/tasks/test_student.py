@@ -49,15 +49,6 @@ def batches(teacher, settings=None):
 
 
 @pytest.fixture(scope="module")
-def edges(tmp_path_factory):
-    keras.utils.set_random_seed(0)
-    layers = [keras.layers.Rescaling(1 / 128, -1), keras.layers.Conv2D(32, 5, activation="relu")]
-    file = tmp_path_factory.mktemp("backbone") / "edges.keras"
-    keras.Sequential([keras.Input((28, 28, 3)), *layers]).save(file)
-    return {"dinov2": str(file)}
-
-
-@pytest.fixture(scope="module")
 def teacher(photos, edges, tmp_path_factory):
     """It has four labels and a filled-in audit, and its target holds a piece of junk."""
     root = tmp_path_factory.mktemp("teacher")
