@@ -67,7 +67,7 @@ def evaluate(
         # A class that only the other model has can match no label.
         ours = np.array([stored.classes.index(name) for name in other.classes.names])
         result.other = Guesses(ours[theirs.classes], theirs.confidence)
-        result.titles = "This model", "The other's"
+        result.titles = "This model", "The other"
     elif stored.run and not stored.exported and _is_audit_of(stored.run, labelled):
         from keras_cbp.reports import report
 

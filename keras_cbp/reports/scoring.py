@@ -84,8 +84,9 @@ class Evaluation:
         for title, guesses in self.models().items():
             right = int(np.sum(guesses.classes == self.labels))
             low, high = scores.interval(right, self.images)
+            whose = title if title in ("Model", "Adapted", "Source only") else f"{title}'s"
             lines.append(
-                f"{title} accuracy: {100 * right / self.images:.1f}% of {self.images} images "
+                f"{whose} accuracy: {100 * right / self.images:.1f}% of {self.images} images "
                 f"(95% interval {low:.1f} to {high:.1f})"
             )
         if self.other:
