@@ -1,5 +1,6 @@
 """The frozen backbone of a recipe."""
 
+from importlib.util import find_spec
 from pathlib import Path
 
 import keras
@@ -41,6 +42,8 @@ class FrozenBackbone(Extractor):
 def _quickest(settings: Backbone) -> str:
     if settings.effective_precision != "auto" or settings.from_scratch or adapter().gpu():
         return settings.effective_precision
+    if not find_spec("openvino"):  # As in an offline installation for a GPU.
+        return "auto"
     from keras_cbp.backbones import openvino_runner
 
     return openvino_runner.precision_for(settings) or "auto"
