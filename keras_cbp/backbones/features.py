@@ -75,7 +75,7 @@ class Extractor:
         return np.asarray(features)
 
     def of_images(self, images: np.ndarray) -> np.ndarray:
-        digests = [cache.digest(pixels.tobytes()) for pixels in images]
+        digests = [cache.pixel_digest(pixels) for pixels in images]
         entries = [self._cache.read(digest) for digest in digests]
         features = np.stack([np.frombuffer(e or bytes(4 * self.width), "float32") for e in entries])
         missing = [row for row, entry in enumerate(entries) if entry is None]

@@ -15,11 +15,15 @@ import zlib
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import platformdirs
 
 from keras_cbp import storage
 from keras_cbp.errors import InputError
+
+if TYPE_CHECKING:
+    import numpy as np
 
 DEFAULT_BUDGET_GB = 20.0
 _LARGEST_BUDGET_GB = 10**6
@@ -52,6 +56,10 @@ def budget() -> int:
 def digest(content: bytes | str) -> str:
     content = os.fsencode(content) if isinstance(content, str) else content
     return hashlib.sha256(content).hexdigest()[:_DIGEST_LENGTH]
+
+
+def pixel_digest(pixels: "np.ndarray") -> str:
+    return digest(pixels.tobytes())
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from keras_cbp import progress
-from keras_cbp.data import parallel
+from keras_cbp.data import cache, parallel
 from keras_cbp.data.batching import inputs
 from keras_cbp.data.reading import arrays, attributes, domains
 from keras_cbp.data.reading.decoding import UnreadableImage, decode, resize
-from keras_cbp.deploy import evidence
 from keras_cbp.deploy.runtimes import Runtime
 from keras_cbp.deploy.stored import Stored
 from keras_cbp.errors import InputError
@@ -116,7 +115,7 @@ class Classifier:
                     continue
                 values = resize(values, self._frame)
             assert values is not None
-            if self._left_out and evidence.digest(values) in self._left_out:
+            if self._left_out and cache.pixel_digest(values) in self._left_out:
                 self.left_out.append(item.name)
             else:
                 readable.append(item)

@@ -21,10 +21,6 @@ TRAINED_ON = "trained_on.npy"
 _CHUNK = 256
 
 
-def digest(pixels: np.ndarray) -> str:
-    return cache.digest(pixels.tobytes())
-
-
 def is_file(name: str) -> bool:
     """The rows of arrays are named `place[row]`."""
     return not name.endswith("]")
@@ -36,7 +32,7 @@ def digests(domain: Domain) -> np.ndarray:
     rows = np.flatnonzero([not is_file(name) for name in domain.names])
     for start in range(0, len(rows), _CHUNK):
         chunk = rows[start : start + _CHUNK]
-        found[chunk] = [digest(pixels) for pixels in domain.images[chunk]]
+        found[chunk] = [cache.pixel_digest(pixels) for pixels in domain.images[chunk]]
     return found
 
 

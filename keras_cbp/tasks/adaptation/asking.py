@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from keras_cbp import progress, storage
-from keras_cbp.data import answers
+from keras_cbp.data import answers, cache
 from keras_cbp.data.reading import domains, tables
 from keras_cbp.data.reading.domains import Domain
 from keras_cbp.deploy import evidence
@@ -77,7 +77,7 @@ def picture(run: Path, domain: Domain, row: int) -> str:
     if evidence.is_file(domain.names[row]):
         return domain.names[row]
     pixels = domain.images[np.array([row])][0]
-    path = f"{_PICTURES}/{evidence.digest(pixels)[:16]}.png"
+    path = f"{_PICTURES}/{cache.pixel_digest(pixels)[:16]}.png"
     if not (run / path).exists():
         (run / _PICTURES).mkdir(exist_ok=True)
         with storage.atomic(run / path, durable=False) as partial:
