@@ -6,7 +6,6 @@ The images are random crops of ten Office-31 classes: half from Amazon, half fro
 """
 
 import random
-import signal
 import subprocess
 import sys
 import tempfile
@@ -88,7 +87,7 @@ class Commands:
         ) as process:  # fmt: skip
             next(line for line in process.stdout if "Label at" in line)
             row("`label`, until the page answers", time.perf_counter() - began, "", "")
-            process.send_signal(signal.SIGINT)
+            process.terminate()
             process.communicate()
 
     def shrink(self, with_twin):

@@ -49,8 +49,3 @@ class FunctionModel(keras.Model):
 
     def call(self, inputs: Any, training: bool = False) -> Any:
         return self._function(self.model, inputs)
-
-
-def sample(count: int, most: int) -> np.ndarray:
-    """The same random rows every time, in order."""
-    return np.sort(np.random.default_rng(0).permutation(count)[:most])

@@ -10,7 +10,7 @@ import sys
 
 import click
 
-from keras_cbp import progress
+from keras_cbp import garbage, progress
 from keras_cbp.backends.native_log import MEMORY_ADVICE
 from keras_cbp.cli.commands import commands
 from keras_cbp.errors import InputError
@@ -21,11 +21,9 @@ _NO_MEMORY = re.compile(
 )
 
 
+@garbage.rarely_collected()
 def main() -> None:
-    # Importing and tracing make millions of objects that stay. Searching them for garbage, on the
-    # way and again at exit, takes a quarter of a short command's time.
-    gc.set_threshold(200_000, 20, 50)
-    atexit.register(gc.freeze)
+    atexit.register(gc.freeze)  # Nor is there any need to search for garbage at exit.
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A name that the terminal cannot show must not stop a run.
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Literal
 
-from keras_cbp import progress, storage
+from keras_cbp import garbage, progress, storage
 from keras_cbp.deploy import checking, converting, stored
 from keras_cbp.errors import InputError, suggest
 
@@ -24,6 +24,7 @@ _SAVED_MODEL = {"saved_model.pb", "fingerprint.pb", "variables", "assets"}
 _OF_A_RUN = {"model.keras", "baseline.keras", "model.json", "run.json", "metrics.json"}
 
 
+@garbage.rarely_collected()
 def export(
     model: Any,
     format: Literal["keras", "saved_model", "onnx", "litert"],

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from PIL import Image
 
-from keras_cbp import progress, storage
+from keras_cbp import garbage, progress, storage
 from keras_cbp.deploy import heatmaps as maps
 from keras_cbp.deploy.classifying import Classifier, Item, items_in
 from keras_cbp.deploy.predictions import Guesses, Predictions, require_replaceable
@@ -15,6 +15,7 @@ from keras_cbp.deploy.stored import Location, Stored, open_model
 from keras_cbp.errors import InputError
 
 
+@garbage.rarely_collected()
 def predict(
     model: Any,
     images: Any,

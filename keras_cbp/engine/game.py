@@ -9,6 +9,7 @@ import keras
 import numpy as np
 from keras import ops
 
+from keras_cbp import garbage
 from keras_cbp.backends import Tensor, adapter
 from keras_cbp.data.batching.pairing import Pair
 from keras_cbp.engine import devices, documentation
@@ -170,6 +171,7 @@ class Game(StoredByName, keras.Model):
     def compile_from_config(self, config: dict[str, Any]) -> None:
         self.compile(**keras.saving.deserialize_keras_object(config))
 
+    @garbage.rarely_collected()
     def fit(
         self,
         x: Pair,

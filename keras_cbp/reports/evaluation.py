@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from keras_cbp import progress
+from keras_cbp import garbage, progress
 from keras_cbp.data import answers
 from keras_cbp.data.batching import inputs
 from keras_cbp.data.reading import misreadings
@@ -18,6 +18,7 @@ from keras_cbp.errors import InputError, suggest
 from keras_cbp.reports.scoring import USUAL_ACCURACY, Evaluation
 
 
+@garbage.rarely_collected()
 def evaluate(
     model: Any,
     labelled: Any,

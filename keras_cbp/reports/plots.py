@@ -2,13 +2,16 @@
 
 import io
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from threadpoolctl import threadpool_limits
+
+from keras_cbp.data import parallel
 
 Curve = tuple[Sequence[float], Sequence[float]]
 
@@ -61,14 +64,19 @@ def curves(
     return _png(figure)
 
 
-def project(embeddings: np.ndarray) -> np.ndarray:
+def project(embeddings: Iterable[np.ndarray]) -> list[np.ndarray]:
+    """A t-SNE of each array, on a thread of its own. OpenMP's would stall on a busy machine."""
     from sklearn.manifold import TSNE
 
-    if len(embeddings) < 8 or embeddings.shape[1] < 2 or not embeddings.std(axis=0).any():
-        return np.zeros((len(embeddings), 2))
-    return TSNE(
-        perplexity=min(20, len(embeddings) // 4), max_iter=400, angle=0.8, random_state=0
-    ).fit_transform(embeddings)
+    def one(points: np.ndarray) -> np.ndarray:
+        if len(points) < 8 or points.shape[1] < 2 or not points.std(axis=0).any():
+            return np.zeros((len(points), 2))
+        tsne = TSNE(perplexity=min(20, len(points) // 4), max_iter=400, angle=0.8, random_state=0)
+        with threadpool_limits(1, "openmp"):
+            return tsne.fit_transform(points)
+
+    with threadpool_limits(1, "blas"):
+        return list(parallel.ahead(one, embeddings))
 
 
 @matplotlib.rc_context(_STYLE)

@@ -49,7 +49,9 @@ def by_class(
 def embeddings(embedded: Mapping[str, np.ndarray], sources: int) -> dict[str, Any]:
     """In each role's array, the first `sources` rows are the source's."""
     titles = {"baseline": "Before: source only", "model": "After: adapted"}
-    panels = {titles[role]: (plots.project(embedded[role]), sources) for role in sorted(embedded)}
+    roles = sorted(embedded)
+    points = plots.project(embedded[role] for role in roles)
+    panels = {titles[role]: (each, sources) for role, each in zip(roles, points, strict=True)}
     return {"embeddings": uri(plots.scatters(panels))}
 
 

@@ -167,10 +167,12 @@ def _draw(groups: dict[tuple[str, str], list[Point]], out: Path) -> None:
         file = out / group[0].name / "embeddings.npz"
         if file.exists() and data == first_data and len(scatters) < _MOST_PANELS:
             with np.load(file) as content:
-                scatters[name] = plots.project(content["model"]), len(content["source_labels"])
+                scatters[name] = content["model"], len(content["source_labels"])
     figures = {"curves.png": plots.curves(curves, 6, 4)}
     if scatters:
-        figures["tsne.png"] = plots.scatters(scatters, 3.2)
+        embedded, sources = zip(*scatters.values(), strict=True)
+        panels = zip(plots.project(embedded), sources, strict=True)
+        figures["tsne.png"] = plots.scatters(dict(zip(scatters, panels, strict=True)), 3.2)
     for name, png in figures.items():
         with storage.atomic(out / name) as partial:
             partial.write_bytes(png)

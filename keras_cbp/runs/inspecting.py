@@ -5,12 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from keras_cbp.backbones.batches import FunctionModel, Runner, sample
+from keras_cbp.backbones.batches import FunctionModel, Runner
 from keras_cbp.data.reading.images import Rows
 from keras_cbp.deploy.predictions import Guesses
 from keras_cbp.methods.classifier import ClassifierGame
 from keras_cbp.reports import scores
 from keras_cbp.runs.training import Observer
+from keras_cbp.solvers.vectors import sample
 
 _CURVE_SAMPLE = 1000
 

@@ -1,6 +1,7 @@
 """The last steps of every task: its models, history, report and metrics go into the run folder."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -30,11 +31,14 @@ def write(folder: RunFolder, result: Result) -> dict[str, Any]:
     from keras_cbp.engine import devices
 
     recipe, history = folder.recipe, result.histories["model"]
-    for role, make in result.models.items() if recipe.outputs.model else ():
-        with storage.atomic(folder / f"{role}.keras") as partial:
-            make().save(partial)
+    models = {role: make() for role, make in result.models.items() if recipe.outputs.model}
+    # A large model takes as long to write as the report takes to draw.
+    with ThreadPoolExecutor(1) as writer:
+        saved = writer.submit(_save, folder, models)
+        sections = result.report() if recipe.outputs.report else {}
+        saved.result()
     about = {"task": recipe.task} | result.description
-    if recipe.outputs.model and result.models:
+    if models:
         about["model_stamp"] = storage.archive_stamp(folder / "model.keras")
     storage.write_versioned(folder / "model.json", about)
     storage.write_json(folder / "history.json", result.histories)
@@ -54,6 +58,12 @@ def write(folder: RunFolder, result: Result) -> dict[str, Any]:
     if recipe.outputs.report:
         from keras_cbp.reports import report
 
-        page = report.render(folder.path, recipe, metrics, result.histories, result.report())
+        page = report.render(folder.path, recipe, metrics, result.histories, sections)
         storage.write_text(folder / "report.html", page)
     return metrics
+
+
+def _save(folder: RunFolder, models: dict[str, Any]) -> None:
+    for role, model in models.items():
+        with storage.atomic(folder / f"{role}.keras") as partial:
+            model.save(partial)

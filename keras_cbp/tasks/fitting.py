@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from keras_cbp import progress, storage
+from keras_cbp import garbage, progress, storage
 from keras_cbp.data import cache
 from keras_cbp.errors import InputError
 from keras_cbp.runs import hosts, outputs
@@ -23,6 +23,7 @@ Places = Location | Sequence[Location] | None
 _TASKS = {"adaptation": "adaptation.job", "zero_shot": "zero_shot", "generation": "generation"}
 
 
+@garbage.rarely_collected()
 def run(
     recipe: Location | None = None,
     source: Places = None,

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from keras_cbp import progress
+from keras_cbp import garbage, progress
 from keras_cbp.runs import contents
 from keras_cbp.settings import recipes
 from keras_cbp.settings.recipe import Recipe
@@ -13,6 +13,7 @@ from keras_cbp.tasks.adaptation.teacher import Teacher
 from keras_cbp.tasks.fitting import Location
 
 
+@garbage.rarely_collected()
 def shrink(
     run: Location,
     out: Location,

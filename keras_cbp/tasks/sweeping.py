@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from keras_cbp import progress, storage
+from keras_cbp import garbage, progress, storage
 from keras_cbp.data import cache
 from keras_cbp.reports import sweep_tables
 from keras_cbp.runs import hosts
@@ -36,6 +36,7 @@ class Sweep:
     table: str = ""
 
 
+@garbage.rarely_collected()
 def sweep(
     recipe: Location | None = None,
     over: Mapping[str, Any] | None = None,

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from keras_cbp import progress, storage
-from keras_cbp.backbones.batches import sample
 from keras_cbp.data import answers
 from keras_cbp.data.reading import tables
 from keras_cbp.deploy import evidence, heads, saving
@@ -19,6 +18,7 @@ from keras_cbp.runs.features import FrozenBackbone
 from keras_cbp.runs.folder import RunFolder
 from keras_cbp.runs.outputs import Result
 from keras_cbp.settings.adaptation import AdaptationRecipe
+from keras_cbp.solvers.vectors import sample
 from keras_cbp.tasks.adaptation import asking, drift, kept, labels, teacher
 from keras_cbp.tasks.adaptation.data import Data
 from keras_cbp.tasks.adaptation.examples import Examples

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from keras_cbp.backbones import text
-from keras_cbp.backbones.batches import sample
 from keras_cbp.deploy.predictions import Guesses
 from keras_cbp.errors import InputError
 from keras_cbp.reports import scores
@@ -16,6 +15,7 @@ from keras_cbp.solvers import names
 from keras_cbp.solvers.head import Head
 from keras_cbp.solvers.problem import Problem
 from keras_cbp.solvers.solver import Solver
+from keras_cbp.solvers.vectors import sample
 from keras_cbp.tasks.adaptation import data as reading
 from keras_cbp.tasks.adaptation.examples import Examples
 from keras_cbp.tasks.adaptation.learned import EMBEDDED, Learned, flags_of

@@ -9,7 +9,6 @@ import keras
 import numpy as np
 
 from keras_cbp.backbones import loading, small
-from keras_cbp.backbones.batches import sample
 from keras_cbp.data import answers, cache
 from keras_cbp.data.batching.pairing import Pair, pair
 from keras_cbp.data.reading.classes import Classes
@@ -27,6 +26,7 @@ from keras_cbp.settings.adaptation import AdaptationRecipe
 from keras_cbp.settings.augmentation import Augmentation
 from keras_cbp.settings.recipe import for_backbone
 from keras_cbp.solvers import calibration, choosing
+from keras_cbp.solvers.vectors import sample
 from keras_cbp.tasks.adaptation import data as reading
 from keras_cbp.tasks.adaptation.examples import Examples
 from keras_cbp.tasks.adaptation.learned import EMBEDDED, Learned, flags_of
