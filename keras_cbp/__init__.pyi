@@ -34,10 +34,14 @@ from keras_cbp.methods.adaptation.mran import MRAN as _MRAN
 from keras_cbp.methods.adaptation.source_only import SourceOnly as _SourceOnly
 from keras_cbp.methods.adaptation.star import STAR as _STAR
 from keras_cbp.methods.adaptation.vada import VADA as _VADA
+from keras_cbp.methods.generation.improved_gan import ImprovedGAN as _ImprovedGAN
 from keras_cbp.methods.generation.minmax import MinMaxGenerator as _MinMaxGenerator
+from keras_cbp.methods.generation.mmd_gan import MMDGAN as _MMDGAN
 from keras_cbp.methods.generation.wgan import WGAN as _WGAN
 from keras_cbp.methods.terms.term import Term as Term
+from keras_cbp.methods.zero_shot.f_clswgan import FCLSWGAN as _FCLSWGAN
 from keras_cbp.methods.zero_shot.minmax import MinMaxZeroShot as _MinMaxZeroShot
+from keras_cbp.methods.zero_shot.nearest import NearestAttributes as _NearestAttributes
 from keras_cbp.methods.zero_shot.sae import SAE as _SAE
 from keras_cbp.reports.evaluation import evaluate as evaluate
 from keras_cbp.tasks.fitting import run as run
@@ -133,7 +137,7 @@ class BCDM(_BCDM):
     Example:
         >>> model = keras_cbp.BCDM(keras_cbp.load_backbone("small_cnn"), num_classes=10)
     """
-    def __init__(self, backbone: Model, num_classes: int, *, weight: float = 0.01, balance_weight: float = 0.01, repeats: int = 4, width: int = 256, dropout: float = 0.5, ramp: float = 0.0, mcc_weight: float = 0.0, mcc_temperature: float = 2.5, im_weight: float = 0.0, entropy_weight: float = 0.0, consistency_weight: float = 0.0, teacher_weight: float = 0.0, vote_weight: float = 0.0, vote_memory: int = 4096, target_shares: list[float] | None = None, terms_ramp: float = 0.0, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'sgd', learning_rate: float = 0.01, extractor_rate: float = 0.001, momentum: float = 0.9, weight_decay: float = 0.0005, annealing: float = 10.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
+    def __init__(self, backbone: Model, num_classes: int, *, weight: float = 0.01, balance_weight: float = 0.01, repeats: int = 4, width: int = 256, dropout: float = 0.5, ramp: float = 2.0, mcc_weight: float = 0.0, mcc_temperature: float = 2.5, im_weight: float = 0.0, entropy_weight: float = 0.0, consistency_weight: float = 0.0, teacher_weight: float = 0.0, vote_weight: float = 0.0, vote_memory: int = 4096, target_shares: list[float] | None = None, terms_ramp: float = 0.0, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'sgd', learning_rate: float = 0.01, extractor_rate: float = 0.001, momentum: float = 0.9, weight_decay: float = 0.0005, annealing: float = 10.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
 
 class CBPUDA(_CBPUDA):
     """Two projectors raise the contrastive discrepancy on the target; the extractor lowers it.
@@ -403,7 +407,7 @@ class DFA(_DFA):
     Example:
         >>> model = keras_cbp.DFA(keras_cbp.load_backbone("small_cnn"), num_classes=10)
     """
-    def __init__(self, backbone: Model, num_classes: int, *, weight: float = 0.05, prior_weight: float = 0.1, width: int = 256, dropout: float = 0.5, ramp: float = 0.0, mcc_weight: float = 0.0, mcc_temperature: float = 2.5, im_weight: float = 0.0, entropy_weight: float = 0.1, consistency_weight: float = 0.0, teacher_weight: float = 0.0, vote_weight: float = 0.0, vote_memory: int = 4096, target_shares: list[float] | None = None, terms_ramp: float = 0.0, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'sgd', learning_rate: float = 0.01, extractor_rate: float = 0.001, momentum: float = 0.9, weight_decay: float = 0.0005, annealing: float = 10.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
+    def __init__(self, backbone: Model, num_classes: int, *, weight: float = 0.05, prior_weight: float = 0.1, width: int = 256, dropout: float = 0.5, ramp: float = 2.0, mcc_weight: float = 0.0, mcc_temperature: float = 2.5, im_weight: float = 0.0, entropy_weight: float = 0.1, consistency_weight: float = 0.0, teacher_weight: float = 0.0, vote_weight: float = 0.0, vote_memory: int = 4096, target_shares: list[float] | None = None, terms_ramp: float = 2.0, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'sgd', learning_rate: float = 0.01, extractor_rate: float = 0.001, momentum: float = 0.9, weight_decay: float = 0.0005, annealing: float = 10.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
 
 class DFCM(_DFCM):
     """One head is pushed to certainty on the target, and one to doubt, which the extractor undoes.
@@ -493,6 +497,76 @@ class DSAN(_DSAN):
     """
     def __init__(self, backbone: Model, num_classes: int, *, weight: float = 0.5, width: int = 256, dropout: float = 0.0, ramp: float = 10.0, mcc_weight: float = 0.0, mcc_temperature: float = 2.5, im_weight: float = 0.0, entropy_weight: float = 0.0, consistency_weight: float = 0.0, teacher_weight: float = 0.0, vote_weight: float = 0.0, vote_memory: int = 4096, target_shares: list[float] | None = None, terms_ramp: float = 0.0, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'sgd', learning_rate: float = 0.01, extractor_rate: float = 0.001, momentum: float = 0.9, weight_decay: float = 0.0005, annealing: float = 10.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
 
+class FCLSWGAN(_FCLSWGAN):
+    """A conditional Wasserstein GAN learns features that a classifier of seen classes recognises.
+
+    Paper: Xian, Lorenz, Schiele and Akata (2018), Feature Generating Networks for Zero-Shot
+    Learning.
+
+    Args:
+        feature_width: Of the images' feature vectors.
+        attributes: An array with one row per class.
+        unseen: The rows of the classes that have no images.
+        weight: Of the generated features' cross-entropy.
+        hidden: The width of generator and critic. The paper has 4,096.
+        penalty_weight: Of the critic's gradient penalty.
+        repeats: The critic's turns in a step.
+        head_start: The generator waits until this share of the steps.
+        second_stage: From this share on, only the final classifier learns.
+        generated_ratio: How much more an unseen class counts than a seen one, in the final
+            classifier.
+        optimizer: SGD follows PyTorch's rule, with coupled decay.
+        learning_rate: Of every player but the extractor.
+        extractor_rate: The learning rate of the backbone or its adapter.
+        momentum: For Adam, this is beta 1.
+        weight_decay: Of every player.
+        annealing: Rates are multiplied by (1 + annealing x progress)^-0.75.
+        averaging: Decay of a weight average, which replaces the weights at the end; 0 for none.
+            Running statistics are then measured anew, on 50 batches.
+        seed: Of dropout and noise. A recipe sets it from `train.seed`.
+        name: The model's name.
+
+    Example:
+        >>> model = keras_cbp.FCLSWGAN(8, np.eye(3), unseen=[2], hidden=16, repeats=1)
+        >>> model.compile()
+        >>> data = keras_cbp.pair((np.eye(8, dtype="float32"), np.arange(8) % 2), batch_size=4)
+        >>> history = model.fit(data, steps_per_epoch=4, verbose=0)
+    """
+    def __init__(self, feature_width: int, attributes: Any, unseen: Iterable[int], *, weight: float = 1.0, hidden: int = 256, penalty_weight: float = 10.0, repeats: int = 5, head_start: float = 0.1, second_stage: float = 0.75, generated_ratio: float = 100.0, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'adam', learning_rate: float = 0.001, extractor_rate: float = 0.001, momentum: float = 0.5, weight_decay: float = 0.0, annealing: float = 0.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
+
+class ImprovedGAN(_ImprovedGAN):
+    """A GAN whose critic also sees how alike the images of a batch are, and so notices a collapse.
+
+    Paper: Salimans, Goodfellow, Zaremba, Cheung, Radford and Chen (2016), Improved Techniques for
+    Training GANs.
+
+    Args:
+        width: Of the critic's features.
+        rows: In how many projections the images of a batch are compared.
+        smoothing: The critic is taught this much doubt in real images.
+        image_size: The side of the images, a multiple of 4.
+        noise_width: Of the generator's input.
+        filters: Of the convolution nearest to the image, in both networks.
+        hidden: The width of a further dense layer in both; 0 for none.
+        repeats: The critic's turns in a step. They share out the batch.
+        clip: The limit on the critic's weights; 0 for none.
+        optimizer: SGD follows PyTorch's rule, with coupled decay.
+        learning_rate: Of every player but the extractor.
+        extractor_rate: The learning rate of the backbone or its adapter.
+        momentum: For Adam, this is beta 1.
+        weight_decay: Of every player.
+        annealing: Rates are multiplied by (1 + annealing x progress)^-0.75.
+        averaging: Decay of a weight average, which replaces the weights at the end; 0 for none.
+            Running statistics are then measured anew, on 50 batches.
+        seed: Of dropout and noise. A recipe sets it from `train.seed`.
+        name: The model's name.
+
+    Example:
+        >>> model = keras_cbp.ImprovedGAN(image_size=16, filters=8)
+        >>> images = model.predict(np.zeros((4, 100)), verbose=0)
+    """
+    def __init__(self, *, width: int = 128, rows: int = 100, smoothing: float = 0.1, image_size: int = 32, noise_width: int = 100, filters: int = 64, hidden: int = 0, repeats: int = 1, clip: float = 0.0, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'adam', learning_rate: float = 0.0003, extractor_rate: float = 0.001, momentum: float = 0.5, weight_decay: float = 0.0, annealing: float = 0.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
+
 class MCC(_MCC):
     """Lowers the confusion between classes in the target's predictions.
 
@@ -533,7 +607,7 @@ class MCC(_MCC):
     Example:
         >>> model = keras_cbp.MCC(keras_cbp.load_backbone("small_cnn"), num_classes=10)
     """
-    def __init__(self, backbone: Model, num_classes: int, *, weight: float = 1.0, width: int = 256, dropout: float = 0.0, ramp: float = 0.0, mcc_weight: float = 0.0, mcc_temperature: float = 2.5, im_weight: float = 0.0, entropy_weight: float = 0.0, consistency_weight: float = 0.0, teacher_weight: float = 0.0, vote_weight: float = 0.0, vote_memory: int = 4096, target_shares: list[float] | None = None, terms_ramp: float = 0.0, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'sgd', learning_rate: float = 0.005, extractor_rate: float = 0.001, momentum: float = 0.9, weight_decay: float = 0.001, annealing: float = 10.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
+    def __init__(self, backbone: Model, num_classes: int, *, weight: float = 1.0, width: int = 256, dropout: float = 0.0, ramp: float = 1.0, mcc_weight: float = 0.0, mcc_temperature: float = 2.5, im_weight: float = 0.0, entropy_weight: float = 0.0, consistency_weight: float = 0.0, teacher_weight: float = 0.0, vote_weight: float = 0.0, vote_memory: int = 4096, target_shares: list[float] | None = None, terms_ramp: float = 0.0, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'sgd', learning_rate: float = 0.005, extractor_rate: float = 0.001, momentum: float = 0.9, weight_decay: float = 0.001, annealing: float = 10.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
 
 class MCD(_MCD):
     """Two heads maximise their disagreement on the target, and the extractor minimises it.
@@ -581,7 +655,7 @@ class MCD(_MCD):
     Example:
         >>> model = keras_cbp.MCD(keras_cbp.load_backbone("small_cnn"), num_classes=10)
     """
-    def __init__(self, backbone: Model, num_classes: int, *, weight: float = 3.0, balance_weight: float = 0.01, repeats: int = 4, width: int = 256, dropout: float = 0.5, ramp: float = 0.0, mcc_weight: float = 0.0, mcc_temperature: float = 2.5, im_weight: float = 0.0, entropy_weight: float = 0.0, consistency_weight: float = 0.0, teacher_weight: float = 0.0, vote_weight: float = 0.0, vote_memory: int = 4096, target_shares: list[float] | None = None, terms_ramp: float = 0.0, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'sgd', learning_rate: float = 0.01, extractor_rate: float = 0.001, momentum: float = 0.9, weight_decay: float = 0.0005, annealing: float = 10.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
+    def __init__(self, backbone: Model, num_classes: int, *, weight: float = 3.0, balance_weight: float = 0.01, repeats: int = 4, width: int = 256, dropout: float = 0.5, ramp: float = 2.0, mcc_weight: float = 0.0, mcc_temperature: float = 2.5, im_weight: float = 0.0, entropy_weight: float = 0.0, consistency_weight: float = 0.0, teacher_weight: float = 0.0, vote_weight: float = 0.0, vote_memory: int = 4096, target_shares: list[float] | None = None, terms_ramp: float = 0.0, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'sgd', learning_rate: float = 0.01, extractor_rate: float = 0.001, momentum: float = 0.9, weight_decay: float = 0.0005, annealing: float = 10.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
 
 class MDD(_MDD):
     """An auxiliary head agrees with the main one on the source and disagrees on the target.
@@ -625,6 +699,39 @@ class MDD(_MDD):
         >>> model = keras_cbp.MDD(keras_cbp.load_backbone("small_cnn"), num_classes=10)
     """
     def __init__(self, backbone: Model, num_classes: int, *, weight: float = 0.1, margin: float = 4.0, width: int = 256, dropout: float = 0.5, ramp: float = 10.0, mcc_weight: float = 0.0, mcc_temperature: float = 2.5, im_weight: float = 0.0, entropy_weight: float = 0.0, consistency_weight: float = 0.0, teacher_weight: float = 0.0, vote_weight: float = 0.0, vote_memory: int = 4096, target_shares: list[float] | None = None, terms_ramp: float = 0.0, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'sgd', learning_rate: float = 0.01, extractor_rate: float = 0.001, momentum: float = 0.9, weight_decay: float = 0.0005, annealing: float = 10.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
+
+class MMDGAN(_MMDGAN):
+    """An autoencoder with a clipped encoder raises the MMD between real and generated codes.
+
+    Paper: Li, Chang, Cheng, Yang and Póczos (2017), MMD GAN: Towards Deeper Understanding of Moment
+    Matching Network.
+
+    Args:
+        width: Of the codes.
+        reconstruction_weight: Of the autoencoder's squared error.
+        order_weight: Of how far generated codes exceed real ones on average.
+        image_size: The side of the images, a multiple of 4.
+        noise_width: Of the generator's input.
+        filters: Of the convolution nearest to the image, in both networks.
+        hidden: The width of a further dense layer in both; 0 for none.
+        repeats: The critic's turns in a step. They share out the batch.
+        clip: The limit on the critic's weights; 0 for none.
+        optimizer: SGD follows PyTorch's rule, with coupled decay.
+        learning_rate: Of every player but the extractor.
+        extractor_rate: The learning rate of the backbone or its adapter.
+        momentum: For Adam, this is beta 1.
+        weight_decay: Of every player.
+        annealing: Rates are multiplied by (1 + annealing x progress)^-0.75.
+        averaging: Decay of a weight average, which replaces the weights at the end; 0 for none.
+            Running statistics are then measured anew, on 50 batches.
+        seed: Of dropout and noise. A recipe sets it from `train.seed`.
+        name: The model's name.
+
+    Example:
+        >>> model = keras_cbp.MMDGAN(image_size=16, filters=8)
+        >>> images = model.predict(np.zeros((4, 100)), verbose=0)
+    """
+    def __init__(self, *, width: int = 128, reconstruction_weight: float = 8.0, order_weight: float = 16.0, image_size: int = 32, noise_width: int = 100, filters: int = 64, hidden: int = 0, repeats: int = 5, clip: float = 0.01, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'rmsprop', learning_rate: float = 5e-05, extractor_rate: float = 0.001, momentum: float = 0.0, weight_decay: float = 0.0, annealing: float = 0.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
 
 class MRAN(_MRAN):
     """Matches the domains class by class in four branches that read the feature maps.
@@ -713,7 +820,7 @@ class MinMax(_MinMax):
     Example:
         >>> model = keras_cbp.MinMax(keras_cbp.load_backbone("small_cnn"), num_classes=10)
     """
-    def __init__(self, backbone: Model, num_classes: int, *, weight: float = 0.01, width: int = 64, on_maps: bool = False, confusion: bool = True, accumulation: float = 0.5, ridge: float = 0.01, ramp: float = 0.0, mcc_weight: float = 0.0, mcc_temperature: float = 2.5, im_weight: float = 0.0, entropy_weight: float = 0.0, consistency_weight: float = 0.0, teacher_weight: float = 0.0, vote_weight: float = 0.0, vote_memory: int = 4096, target_shares: list[float] | None = None, terms_ramp: float = 0.0, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'rmsprop', learning_rate: float = 0.001, extractor_rate: float = 0.0001, momentum: float = 0.0, weight_decay: float = 0.0, annealing: float = 10.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
+    def __init__(self, backbone: Model, num_classes: int, *, weight: float = 0.1, width: int = 64, on_maps: bool = False, confusion: bool = True, accumulation: float = 0.9, ridge: float = 0.3, ramp: float = 0.0, mcc_weight: float = 0.0, mcc_temperature: float = 2.5, im_weight: float = 0.0, entropy_weight: float = 0.0, consistency_weight: float = 0.0, teacher_weight: float = 0.0, vote_weight: float = 0.0, vote_memory: int = 4096, target_shares: list[float] | None = None, terms_ramp: float = 0.0, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'rmsprop', learning_rate: float = 0.001, extractor_rate: float = 0.0001, momentum: float = 0.0, weight_decay: float = 0.0, annealing: float = 10.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
 
 class MinMaxGenerator(_MinMaxGenerator):
     """A convolutional confusion network raises the Gaussian KL between real and generated images.
@@ -766,13 +873,13 @@ class MinMaxZeroShot(_MinMaxZeroShot):
         width: Of the encoded and the generated features.
         dropout: In the generator.
         noise: The standard deviation of the generator's noise.
-        head_start: The encoder learns alone until this share of the steps.
-        second_stage: From this share on, only the final classifier learns.
-        generated_ratio: How much more an unseen class counts than a seen one, in the final
-            classifier.
         confusion: Use the confusion network. False gives the paper's Min.
         accumulation: The share of earlier batches in the moments.
         ridge: Times the mean variance, added to the diagonals; keeps small batches finite.
+        head_start: The generator waits until this share of the steps.
+        second_stage: From this share on, only the final classifier learns.
+        generated_ratio: How much more an unseen class counts than a seen one, in the final
+            classifier.
         optimizer: SGD follows PyTorch's rule, with coupled decay.
         learning_rate: Of every player but the extractor.
         extractor_rate: The learning rate of the backbone or its adapter.
@@ -790,7 +897,35 @@ class MinMaxZeroShot(_MinMaxZeroShot):
         >>> data = keras_cbp.pair((np.eye(8, dtype="float32"), np.arange(8) % 2), batch_size=4)
         >>> history = model.fit(data, steps_per_epoch=4, verbose=0)
     """
-    def __init__(self, feature_width: int, attributes: Any, unseen: Iterable[int], *, weight: float = 0.01, width: int = 256, dropout: float = 0.5, noise: float = 1.0, head_start: float = 0.1, second_stage: float = 0.75, generated_ratio: float = 10.0, confusion: bool = True, accumulation: float = 0.1, ridge: float = 0.01, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'rmsprop', learning_rate: float = 0.001, extractor_rate: float = 0.001, momentum: float = 0.0, weight_decay: float = 0.0, annealing: float = 0.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
+    def __init__(self, feature_width: int, attributes: Any, unseen: Iterable[int], *, weight: float = 0.01, width: int = 256, dropout: float = 0.5, noise: float = 1.0, confusion: bool = True, accumulation: float = 0.1, ridge: float = 0.01, head_start: float = 0.1, second_stage: float = 0.75, generated_ratio: float = 10.0, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'rmsprop', learning_rate: float = 0.001, extractor_rate: float = 0.001, momentum: float = 0.0, weight_decay: float = 0.0, annealing: float = 0.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
+
+class NearestAttributes(_NearestAttributes):
+    """An image goes to the class whose attributes are nearest to its features by cosine.
+
+    It learns nothing. With SigLIP's embeddings of the names, this is SigLIP's own zero-shot rule.
+
+    Args:
+        feature_width: Of the images' feature vectors.
+        attributes: An array with one row per class.
+        unseen: The rows of the classes that have no images.
+        optimizer: SGD follows PyTorch's rule, with coupled decay.
+        learning_rate: Of every player but the extractor.
+        extractor_rate: The learning rate of the backbone or its adapter.
+        momentum: For Adam, this is beta 1.
+        weight_decay: Of every player.
+        annealing: Rates are multiplied by (1 + annealing x progress)^-0.75.
+        averaging: Decay of a weight average, which replaces the weights at the end; 0 for none.
+            Running statistics are then measured anew, on 50 batches.
+        seed: Of dropout and noise. A recipe sets it from `train.seed`.
+        name: The model's name.
+
+    Example:
+        >>> model = keras_cbp.NearestAttributes(3, np.eye(3), unseen=[2])
+        >>> model.compile()
+        >>> data = keras_cbp.pair((np.eye(4, 3, dtype="float32"), np.arange(4) % 2), batch_size=4)
+        >>> history = model.fit(data, steps_per_epoch=1, verbose=0)
+    """
+    def __init__(self, feature_width: int, attributes: Any, unseen: Iterable[int], *, optimizer: Literal['sgd', 'adam', 'rmsprop'] = 'sgd', learning_rate: float = 0.01, extractor_rate: float = 0.001, momentum: float = 0.9, weight_decay: float = 0.0005, annealing: float = 10.0, averaging: float = 0.0, seed: int = 0, name: str | None = None) -> None: ...
 
 class SAE(_SAE):
     """A linear map W between features and attributes, solved in closed form when `fit` begins.

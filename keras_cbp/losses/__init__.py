@@ -8,6 +8,7 @@ from keras_cbp.losses.contrastive import (
 from keras_cbp.losses.kernels import (
     conditional_mmd,
     density_divergence,
+    fixed_kernel_mmd,
     local_mmd,
     maximum_mean_discrepancy,
 )
@@ -35,6 +36,7 @@ __all__ = [
     "cross_entropy",
     "density_divergence",
     "entropy",
+    "fixed_kernel_mmd",
     "gaussian_kl",
     "information_maximisation",
     "local_mmd",

@@ -20,6 +20,19 @@ def maximum_mean_discrepancy(source: Tensor, target: Tensor) -> Tensor:
     return within / (count * (count - 1)) - 2 * ops.mean(kernel[:count, count:])
 
 
+def fixed_kernel_mmd(first: Tensor, second: Tensor) -> Tensor:
+    """MMD-GAN's biased squared MMD (Li et al., 2017): five Gaussians, of deviations 1 to 16.
+
+    Example:
+        >>> x = np.eye(4, dtype="float32")
+        >>> loss = keras_cbp.losses.fixed_kernel_mmd(x, x + 1)
+    """
+    count, distances = first.shape[0], squared_distances(ops.concatenate([first, second]))
+    # Less one, which cancels. Clipped weights give distances that would vanish beside it.
+    kernel: Tensor = sum(ops.expm1(-distances / (2 * 4.0**power)) for power in range(5))
+    return ops.mean(kernel[:count, :count] + kernel[count:, count:] - 2 * kernel[:count, count:])
+
+
 def local_mmd(source: Tensor, target: Tensor, labels: Tensor, probabilities: Tensor) -> Tensor:
     """DSAN's mean MMD over the classes seen in both batches (Zhu et al., 2020).
 

@@ -51,6 +51,7 @@ class Bottlenecked(MethodSettings):
 class MCC(Bottlenecked):
     learning_rate: Positive = 5e-3
     weight_decay: Weight = 1e-3
+    ramp: Weight = 1.0
     weight: Weight = setting(1.0, "Of the class confusion.")
 
 
@@ -76,6 +77,8 @@ class MRAN(MethodSettings):
 class DFA(Bottlenecked):
     dropout: Rate = 0.5
     entropy_weight: Weight = 0.1
+    ramp: Weight = 2.0
+    terms_ramp: Weight = 2.0
     weight: Weight = setting(0.05, "Of the growth of the embeddings' norm; 0 gives DFA-ENT.")
     prior_weight: Weight = setting(0.1, "Of the source features' KL from a Gaussian prior.")
 
@@ -118,6 +121,7 @@ class VADA(Bottlenecked):
 
 class MCD(Bottlenecked):
     dropout: Rate = 0.5
+    ramp: Weight = 2.0
     weight: Weight = setting(3.0, "Of the L1 distance between the two heads.")
     balance_weight: Weight = setting(0.01, "Of a loss that evens out the target's classes.")
     repeats: Count = setting(4, "The extractor's turns in a step.")
@@ -128,6 +132,7 @@ class BCDM(MCD):
 
 
 class STAR(MCD):
+    ramp: Weight = 0.0
     balance_weight: Weight = 0.0
     repeats: Count = 5
     weight: Weight = setting(1.0, "Of the L1 distance between two draws of one head.")
@@ -137,6 +142,7 @@ class STAR(MCD):
 
 
 class DFCM(MCD):
+    ramp: Weight = 0.0
     balance_weight: Weight = 0.0
     weight: Weight = setting(0.1, "Of the Frobenius norm of each head's predictions.")
 
@@ -158,25 +164,48 @@ class Aligned(Gaussians):
 
 class MinMax(Aligned, MethodSettings):
     extractor_rate: Weight = 1e-4
-    weight: Weight = setting(1e-2, "Of the KL divergence.")
+    # Between the moments of two batches of 36, most of the KL would be sampling noise.
+    accumulation: Rate = 0.9
+    ridge: Positive = 0.3
+    weight: Weight = setting(0.1, "Of the KL divergence.")
     width: Natural = setting(
         64, "Of the bottleneck; 0 for none. The paper has 256, with batches of 256."
     )
     on_maps: bool = setting(False, "Align feature maps, through a convolutional confusion network.")
 
 
-class MinMaxZeroShot(Aligned):
+class GeneratedFeatures(GameSettings):
+    head_start: Rate = setting(0.1, "The generator waits until this share of the steps.")
+    second_stage: Rate = setting(0.75, "From this share on, only the final classifier learns.")
+    generated_ratio: Positive = setting(
+        10.0, "How much more an unseen class counts than a seen one, in the final classifier."
+    )
+
+
+class MinMaxZeroShot(Aligned, GeneratedFeatures):
     annealing: Weight = 0.0
     accumulation: Rate = 0.1
     weight: Weight = setting(0.01, "Of the KL divergence between real and generated features.")
     width: Count = setting(256, "Of the encoded and the generated features.")
     dropout: Rate = setting(0.5, "In the generator.")
     noise: Fraction = setting(1.0, "The standard deviation of the generator's noise.")
-    head_start: Rate = setting(0.1, "The encoder learns alone until this share of the steps.")
-    second_stage: Rate = setting(0.75, "From this share on, only the final classifier learns.")
-    generated_ratio: Positive = setting(
-        10.0, "How much more an unseen class counts than a seen one, in the final classifier."
-    )
+
+
+class FCLSWGAN(GeneratedFeatures):
+    optimizer: Optimizer = "adam"
+    learning_rate: Positive = 1e-3
+    momentum: Rate = 0.5
+    weight_decay: Weight = 0.0
+    annealing: Weight = 0.0
+    generated_ratio: Positive = 100.0
+    weight: Weight = setting(1.0, "Of the generated features' cross-entropy.")
+    hidden: Count = setting(256, "The width of generator and critic. The paper has 4,096.")
+    penalty_weight: Weight = setting(10.0, "Of the critic's gradient penalty.")
+    repeats: Count = setting(5, "The critic's turns in a step.")
+
+
+class NearestAttributes(GameSettings):
+    pass
 
 
 class SAE(GameSettings):
@@ -200,6 +229,23 @@ class Generating(GameSettings):
 
 class WGAN(Generating):
     learning_rate: Positive = 5e-5
+
+
+class MMDGAN(WGAN):
+    width: Count = setting(128, "Of the codes.")
+    reconstruction_weight: Weight = setting(8.0, "Of the autoencoder's squared error.")
+    order_weight: Weight = setting(16.0, "Of how far generated codes exceed real ones on average.")
+
+
+class ImprovedGAN(Generating):
+    optimizer: Optimizer = "adam"
+    learning_rate: Positive = 3e-4
+    momentum: Rate = 0.5
+    repeats: Count = 1
+    clip: Weight = 0.0
+    width: Count = setting(128, "Of the critic's features.")
+    rows: Count = setting(100, "In how many projections the images of a batch are compared.")
+    smoothing: Rate = setting(0.1, "The critic is taught this much doubt in real images.")
 
 
 class MinMaxGenerator(Generating, Gaussians):
@@ -238,6 +284,16 @@ METHODS: dict[str, dict[str, tuple[str, type[GameSettings]]]] = {
         "star": ("STAR", STAR),
         "vada": ("VADA", VADA),
     },
-    "zero_shot": {"minmax": ("MinMaxZeroShot", MinMaxZeroShot), "sae": ("SAE", SAE)},
-    "generation": {"minmax": ("MinMaxGenerator", MinMaxGenerator), "wgan": ("WGAN", WGAN)},
+    "zero_shot": {
+        "minmax": ("MinMaxZeroShot", MinMaxZeroShot),
+        "f_clswgan": ("FCLSWGAN", FCLSWGAN),
+        "nearest": ("NearestAttributes", NearestAttributes),
+        "sae": ("SAE", SAE),
+    },
+    "generation": {
+        "minmax": ("MinMaxGenerator", MinMaxGenerator),
+        "improved_gan": ("ImprovedGAN", ImprovedGAN),
+        "mmd_gan": ("MMDGAN", MMDGAN),
+        "wgan": ("WGAN", WGAN),
+    },
 }

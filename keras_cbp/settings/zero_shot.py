@@ -13,7 +13,14 @@ class ZeroShotRecipe(ClassifierRecipe):
 
     task: Literal["zero_shot"] = "zero_shot"
     attributes: str | None = None
+    new_classes: list[str] = []
     unseen: Natural | list[str] = 0
+
+    @model_validator(mode="after")
+    def _classes_are_listed_once(self) -> Self:
+        if self.attributes and self.new_classes:
+            raise ValueError("With 'attributes', give new classes a row there, not 'new_classes'.")
+        return self
 
     @model_validator(mode="after")
     def _features_are_fixed(self) -> Self:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from keras_cbp import progress
+from keras_cbp.backbones import text
 from keras_cbp.data import cache
 from keras_cbp.data.batching.pairing import pair
 from keras_cbp.data.reading import attributes, domains
@@ -27,6 +28,7 @@ from keras_cbp.runs.outputs import Result
 from keras_cbp.runs.sharing import SweepState
 from keras_cbp.runs.training import train
 from keras_cbp.settings.zero_shot import ZeroShotRecipe
+from keras_cbp.solvers.names import texts
 
 _HELD_OUT = 5  # One in five images of each seen class, as in xlsa17.
 
@@ -118,7 +120,8 @@ def _without_images(data: Benchmark) -> list[int]:
     if unseen := sorted(set(range(len(data.classes))) - set(data.train.labels.tolist())):
         return unseen
     raise InputError(
-        "Every class has images, so none is unseen. Add attributes for others, or set 'unseen'."
+        "Every class has images, so none is unseen. Add attributes for others, or name them in "
+        "'new_classes', or set 'unseen'."
     )
 
 
@@ -133,18 +136,8 @@ def _read(
 
 def _own_data(recipe: ZeroShotRecipe) -> Benchmark:
     frame = recipe.frame
-    if not recipe.attributes:
-        raise InputError(
-            "Give the classes' attributes with --set attributes=FILE.csv, "
-            "or an xlsa17 folder as the source."
-        )
-    described, table = attributes.read_attributes(Path(recipe.attributes))
     listings, pictured = domains.list_source(recipe.source, recipe.classes)
-    for name in pictured.names:
-        if described.index(name) < 0:
-            raise InputError(
-                f"The class '{name}' has images, but no attributes in {recipe.attributes}."
-            )
+    described, table = _attributes(recipe, pictured)
     classes = Classes(described.names, pictured.aliases)
     source = domains.load_source(listings, pictured, frame)
     source.labels = np.array([classes.index(name) for name in pictured.names], "int32")[
@@ -165,6 +158,25 @@ def _own_data(recipe: ZeroShotRecipe) -> Benchmark:
             raise InputError("There are too few images to hold any out. Give a --target.")
         test = _part(source, withheld)
     return Benchmark(classes, table, _part(source, ~withheld), test)
+
+
+def _attributes(recipe: ZeroShotRecipe, pictured: Classes) -> tuple[Classes, np.ndarray]:
+    """Those of the file, or else the backbone's embeddings of the class names."""
+    if not recipe.attributes:
+        if not text.has_text(recipe.backbone):
+            raise InputError(
+                "Give the classes' attributes with --set attributes=FILE.csv, or a backbone that "
+                "reads class names, as the recipe zero_shot_names has, or an xlsa17 folder as the "
+                "source."
+            )
+        named = pictured.extended(recipe.new_classes)
+        return named, text.embed(recipe.backbone, texts(named.names))
+    described, table = attributes.read_attributes(Path(recipe.attributes))
+    for name in (name for name in pictured.names if described.index(name) < 0):
+        raise InputError(
+            f"The class '{name}' has images, but no attributes in {recipe.attributes}."
+        )
+    return described, table
 
 
 def _unseen(

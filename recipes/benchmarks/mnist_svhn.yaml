@@ -4,5 +4,12 @@
 source: tfds:mnist
 target: tfds:svhn_cropped
 backbone: {name: minmax_cnn}
-method: {name: minmax, weight: 1e-2, width: 0, on_maps: true, ridge: 1e-3, annealing: 0}
+method:
+  name: minmax
+  weight: 1e-2
+  width: 0
+  on_maps: true
+  accumulation: 0.5
+  ridge: 1e-3
+  annealing: 0
 train: {steps: 5000, batch_size: 256, balanced: false}

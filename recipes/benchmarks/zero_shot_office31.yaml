@@ -12,5 +12,6 @@ sweep:
   variant:
     Min-Max: {}
     Min: {method.confusion: false}
+    f-CLSWGAN: {method.name: f_clswgan}
     SAE: {method.name: sae, train.steps: 1}
   train.seed: [0, 1, 2, 3, 4]

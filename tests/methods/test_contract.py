@@ -10,6 +10,7 @@ from keras_cbp.methods.catalogue import method_class
 from keras_cbp.settings.methods import METHODS
 
 ALL = [(task, name) for task, names in METHODS.items() for name in names]
+SOLVED = ("sae", "nearest")
 
 
 def tiny(task, name, **given):
@@ -24,6 +25,7 @@ def tiny(task, name, **given):
         "image_size": 8,
         "noise_width": 8,
         "negatives": 20,
+        "rows": 2,
     }
     settings = {key: value for key, value in small.items() if key in method.Settings.model_fields}
     settings |= given
@@ -31,7 +33,7 @@ def tiny(task, name, **given):
     images = np.random.default_rng(0).integers(0, 256, (12, 4, 4, 3), "uint8")
     if task == "zero_shot":
         return (
-            method(8, np.eye(4) + 0.1, [3], **settings),
+            method(8, np.eye(4, 8) + 0.1, [3], **settings),
             keras_cbp.pair((points, labels), None, 6),
             points,
         )
@@ -82,7 +84,7 @@ def test_it_trains_saves_loads_resumes_and_predicts(task, name, tmp_path):
 
 
 @pytest.mark.once
-@pytest.mark.parametrize(("task", "name"), [each for each in ALL if each[1] != "sae"])
+@pytest.mark.parametrize(("task", "name"), [each for each in ALL if each[1] not in SOLVED])
 def test_each_phase_moves_its_own_variables_alone(task, name, monkeypatch):
     # Decay and momentum would move a player that gets no gradient.
     model, data, _ = tiny(task, name, weight_decay=0, momentum=0)

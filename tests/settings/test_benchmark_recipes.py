@@ -7,6 +7,7 @@ from helpers import metrics, write_classes
 import keras_cbp
 from keras_cbp.data.reading import arrays, domains
 from keras_cbp.settings import grid, recipes
+from keras_cbp.tasks import sweeping
 from keras_cbp.tasks.adaptation import data as reading
 
 pytestmark = pytest.mark.once
@@ -60,6 +61,8 @@ def root(tmp_path_factory):
     for name in ("mnist", "usps", "mnist_m"):
         (root / "data" / "digits" / f"{name}.npz").touch()
     (root / "data" / "office31_class_embeddings.csv").touch()
+    for task in ("A-W", "A-D", "W-A", "W-D", "D-A", "D-W"):
+        (root / "saved_models" / "office31_default-sweep" / f"data={task}").mkdir(parents=True)
     return root
 
 
@@ -102,6 +105,16 @@ def test_every_shipped_grid_is_valid():
         30,
         6,
     )
+
+
+def test_the_teachers_are_where_their_sweep_writes_them():
+    teachers = sweeping.plan("office31_default", {}, {})
+    taught = {
+        str((teachers.folder / run.name).absolute()): (run.recipe.source, run.recipe.target)
+        for run in teachers.runs
+    }
+    students = [run.recipe for run in sweeping.plan("office31_resnet50_teacher", {}, {}).runs]
+    assert {each.teacher: (each.source, each.target) for each in students} == taught
 
 
 def test_visda_trains_an_untrained_resnet_101(tmp_path):

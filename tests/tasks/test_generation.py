@@ -28,7 +28,12 @@ def test_the_inception_score():
 @pytest.mark.once
 @pytest.mark.parametrize(
     ("method", "settings"),
-    [("MinMaxGenerator", {"width": 4}), ("WGAN", {"repeats": 2, "clip": 0.1})],
+    [
+        ("MinMaxGenerator", {"width": 4}),
+        ("WGAN", {"repeats": 2, "clip": 0.1}),
+        ("MMDGAN", {"repeats": 2, "clip": 0.1, "width": 4}),
+        ("ImprovedGAN", {"width": 8, "rows": 4}),
+    ],
 )
 def test_it_learns_the_colour_of_the_images(method, settings):
     keras.utils.set_random_seed(0)

@@ -4,11 +4,14 @@ import numpy as np
 import pytest
 from helpers import invoke, metrics, rows, write_classes
 from scipy import io, linalg
+from tiny_siglip import write_siglip_with_text
 
 import keras_cbp
 from keras_cbp import InputError
+from keras_cbp.backbones import text
 from keras_cbp.data.reading.attributes import read_xlsa17
 from keras_cbp.methods.zero_shot.sae import solve_sylvester
+from keras_cbp.settings.backbone import Backbone
 
 UNSEEN = [1, 6, 11]
 SMALL = {
@@ -17,6 +20,11 @@ SMALL = {
     "method.dropout": 0.1,
     "method.learning_rate": 1e-2,
     "method.generated_ratio": 1,
+}
+GAN = {
+    "method": {"name": "f_clswgan", "hidden": 64, "repeats": 2, "learning_rate": 1e-2},
+    "method.generated_ratio": 1,
+    "train.steps": 600,
 }
 
 
@@ -64,7 +72,13 @@ def test_the_sylvester_solution():
 
 
 @pytest.mark.parametrize(
-    "settings", [SMALL, {"method.name": "sae", "train.steps": 1}], ids=["minmax", "sae"]
+    "settings",
+    [
+        SMALL,
+        {"method.name": "sae", "train.steps": 1},
+        pytest.param(GAN, marks=pytest.mark.once),
+    ],
+    ids=["minmax", "sae", "f_clswgan"],
 )
 def test_unseen_classes_are_recognised(xlsa17, tmp_path, settings):
     changes = {"train.steps": 200, "train.batch_size": 64, "outputs.report": False} | settings
@@ -104,3 +118,29 @@ def test_own_folders(presets, tmp_path):
         )
     )
     assert (held["source_images"], held["scored_images"]) == (8, 7)
+
+
+@pytest.mark.once
+def test_class_names_serve_as_attributes(presets, tmp_path):
+    seen = write_classes(tmp_path / "seen", ["flat", "tall"], 5)
+    for old, new in (("flat", "cat"), ("tall", "dog")):
+        (seen / old).rename(seen / new)
+    backbone = {"name": str(write_siglip_with_text(tmp_path / "siglip")), "image_size": 28}
+    settings = {"backbone": backbone, "new_classes": ["leaf"], "outputs.report": False}
+    run = keras_cbp.run("zero_shot_names", seen, out=tmp_path / "run", settings=settings)
+    assert json.loads((run / "model.json").read_text())["unseen"] == ["leaf"]
+
+    captions = [f"this is a photo of {name}." for name in ("cat", "dog", "leaf")]
+    names = text.embed(Backbone.parse(backbone), captions)
+    scores = keras_cbp.load_model(run).predict(names, verbose=0)
+    assert np.allclose(np.log(scores / scores[:, :1]) / 20, names @ (names - names[0]).T, atol=1e-4)
+
+    for change, message in [
+        ({"backbone.name": presets["dinov2"]}, "a backbone that reads class names"),
+        ({"attributes": tmp_path / "a.csv"}, "a row there"),
+        ({"new_classes": ["Cat"]}, "none is unseen"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            keras_cbp.run("zero_shot_names", seen, out=tmp_path / "no", settings=settings | change)
+    with pytest.raises(InputError, match="3 attributes cannot be compared with 8 features"):
+        keras_cbp.NearestAttributes(8, np.eye(3), [2])
