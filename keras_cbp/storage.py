@@ -46,7 +46,8 @@ def remove_partials(folder: Path) -> None:
 
 
 def require_ordinary(path: Path) -> None:
-    if path.exists() and not (path.is_file() or path.is_dir()):
+    # Each is false for a file that another process has just removed.
+    if path.is_char_device() or path.is_block_device() or path.is_fifo() or path.is_socket():
         raise InputError(f"{path} is a device or a pipe. Give the name of an ordinary file.")
 
 
