@@ -83,7 +83,7 @@ class Commands:
         began, words = time.perf_counter(), (CLI, "label", "run", "--no-browser")
         with subprocess.Popen(
             ["env", "KERAS_CBP_CACHE=cache", sys.executable, "-u", *words],
-            cwd=self.root, stdout=subprocess.PIPE, text=True,
+            cwd=self.root, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True,
         ) as process:  # fmt: skip
             next(line for line in process.stdout if "Label at" in line)
             row("`label`, until the page answers", time.perf_counter() - began, "", "")

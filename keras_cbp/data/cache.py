@@ -106,7 +106,9 @@ def _evict(folder: Path) -> None:
 class CacheFolder:
     """A missing or damaged entry, or one that is not of `entry_size`, is only ever a cache miss."""
 
-    def __init__(self, kind: str, about: str, entry_size: int | None = None) -> None:
+    def __init__(
+        self, kind: str, about: str, entry_size: int | None = None, only_read: bool = False
+    ) -> None:
         self._about = about.encode(errors="backslashreplace")
         self._budget = budget()
         self.folder = root() / kind / digest(self._about)
@@ -116,8 +118,9 @@ class CacheFolder:
         self._evictable: list[Usage] = []
         self._lock = threading.Lock()
         _in_use.add(self.folder)
-        with suppress(FileNotFoundError):  # Evicted at this moment; a write makes it again.
-            self._create()
+        if not only_read:
+            with suppress(FileNotFoundError):  # Evicted at this moment; a write makes it again.
+                self._create()
 
     def read(self, key: str, length: int | None = None) -> bytes | None:
         """The entry, or its first `length` bytes."""

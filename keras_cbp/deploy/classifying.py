@@ -13,10 +13,12 @@ from keras_cbp.data import cache, parallel
 from keras_cbp.data.batching import inputs
 from keras_cbp.data.reading import arrays, attributes, domains
 from keras_cbp.data.reading.decoding import UnreadableImage, decode, resize
+from keras_cbp.data.reading.images import DecodedFiles
 from keras_cbp.deploy.runtimes import Runtime
 from keras_cbp.deploy.stored import Stored
 from keras_cbp.errors import InputError
 from keras_cbp.settings import places
+from keras_cbp.settings.augmentation import Frame
 
 PRECISIONS = ("auto", "float32", "bfloat16")
 
@@ -74,12 +76,16 @@ class Classifier:
             raise InputError(f"precision must be one of {', '.join(PRECISIONS)}.")
         self._model, self._frame, self._left_out = model, model.frame, left_out
         self._precision, self._with_baseline = precision, with_baseline
+        self._decoded: DecodedFiles | None = None
         self.skipped: dict[str, str] = {}
         self.left_out: list[str] = []
 
     def stream(self, items: Iterable[Item]) -> Iterator[tuple[list[Item], list[np.ndarray]]]:
         """Batches of the readable items, with the model's probabilities and the baseline's."""
         with progress.bar("Predicting", len(items) if isinstance(items, list) else None) as advance:
+            if self._frame and isinstance(items, list):
+                files = [item.name for item in items if item.values is None]
+                self._decoded = DecodedFiles(files, self._frame, only_read=True)
             chunks = parallel.chunks(items, self.runner.batch_size)
             for count, (readable, examples) in parallel.ahead(
                 lambda chunk: (len(chunk), self.read(chunk)), chunks
@@ -109,7 +115,7 @@ class Classifier:
             values = item.values
             if self._frame:
                 try:
-                    values = decode(item.name, self._frame) if values is None else values
+                    values = self._pixels(item.name, self._frame) if values is None else values
                 except UnreadableImage as reason:
                     self.skipped[item.name] = str(reason)
                     continue
@@ -121,3 +127,9 @@ class Classifier:
                 readable.append(item)
                 examples.append(values)
         return readable, examples
+
+    def _pixels(self, path: str, frame: Frame) -> np.ndarray:
+        """As `fit` has decoded them, if it has."""
+        if self._decoded:
+            return self._decoded.pixels(path, if_unchanged=True)
+        return decode(path, frame)

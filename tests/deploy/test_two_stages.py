@@ -13,6 +13,7 @@ from helpers import rows, solve, write_labels
 import keras_cbp
 from keras_cbp import InputError
 from keras_cbp.backbones import openvino_runner
+from keras_cbp.data.reading import images
 from keras_cbp.runs import features
 
 pytestmark = pytest.mark.once
@@ -45,6 +46,18 @@ def test_it_gives_the_stored_models_answers_without_keras(quick, photos, tmp_pat
 def test_it_reuses_the_features_of_fit(quick, photos, monkeypatch):
     monkeypatch.setattr(openvino_runner, "Runner", None)
     assert len(shares(quick, photos)) == 20
+
+
+def test_it_reuses_the_pixels_of_fit_until_a_file_changes(photos, presets, tmp_path, monkeypatch):
+    own = shutil.copytree(photos, tmp_path / "photos")
+    run = solve(own, presets, tmp_path / "run", KEPT)
+    decoded, decode = [], images.decode
+    monkeypatch.setattr(images, "decode", lambda *given: decoded.append(given[0]) or decode(*given))
+    before, files = shares(run, own), sorted((own / "field").glob("*/*"))
+    shutil.copyfile(files[-1], files[0])
+    after = shares(run, own)
+    assert decoded == [str(files[0])]
+    assert np.allclose(after[0], before[-1], atol=1e-5) and not np.allclose(after[0], before[0])
 
 
 def test_on_another_machine_the_run_alone_is_enough(quick, photos, tmp_path, monkeypatch):

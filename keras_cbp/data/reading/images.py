@@ -25,21 +25,55 @@ class Rows(Protocol):
     def __getitem__(self, indices: Any, /) -> np.ndarray: ...
 
 
-class FileImages:
-    """Files decoded once into the cache. Those that do not fit there are decoded on use."""
+class DecodedFiles:
+    """The cache's entries for a set of files."""
 
-    def __init__(self, paths: Sequence[str], frame: Frame) -> None:
-        self.frame, size = frame, frame.size
+    def __init__(self, paths: Sequence[str], frame: Frame, only_read: bool = False) -> None:
+        self._frame, size = frame, frame.size
         # Keyed below their common folder, lists of the same files and links to them share entries.
         folders = {os.path.dirname(path) for path in paths}
         self._origin = os.path.commonpath(list(folders)) if folders else ""
         about = f"{os.path.realpath(self._origin)} at {size[0]} x {size[1]}"
         about += ", cropped" if frame.keep_aspect else ""
-        self._cached = cache.CacheFolder("images", about, _HEADER + 3 * size[0] * size[1])
+        entry_size = _HEADER + 3 * size[0] * size[1]
+        self._cached = cache.CacheFolder("images", about, entry_size, only_read)
+
+    def pixels(self, path: str, if_unchanged: bool = False) -> np.ndarray:
+        """Decoded anew if there is no entry, or `if_unchanged` and the file is newer."""
+        entry = self._cached.read(self._key(path))
+        if entry and (not if_unchanged or entry.startswith(_stamp(path))):
+            return np.frombuffer(entry, "uint8", offset=_HEADER).reshape(*self._frame.size, 3)
+        return decode(path, self._frame)
+
+    def known_digest(self, path: str) -> str | None:
+        header = self._cached.read(self._key(path), _HEADER)
+        if header and header.startswith(_stamp(path)):
+            return header[_STAMP.size :].decode()
+        return None
+
+    def admit(self, path: str) -> str:
+        """Returns the digest of the pixels."""
+        key, stamp = self._key(path), _stamp(path)
+        # A stale entry must go even if there is no room for its successor.
+        self._cached.discard(key)
+        pixels = decode(path, self._frame).tobytes()
+        digest = cache.digest(pixels)
+        self._cached.write(key, stamp + digest.encode() + pixels)
+        return digest
+
+    def _key(self, path: str) -> str:
+        return cache.digest(path.removeprefix(self._origin))
+
+
+class FileImages:
+    """Files decoded once into the cache. Those that do not fit there are decoded on use."""
+
+    def __init__(self, paths: Sequence[str], frame: Frame) -> None:
+        self.frame, self._decoded = frame, DecodedFiles(paths, frame)
         self.paths: list[str] = []
         self.digests: list[str] = []
         self.skipped: dict[str, str] = {}
-        found = {path: self._known_digest(path) for path in paths}
+        found = {path: self._decoded.known_digest(path) for path in paths}
         new = [path for path, digest in found.items() if digest is None]
         with progress.bar("Reading images", len(new)) as advance:
             for decoded in parallel.ahead(self._admit, parallel.chunks(new, 16)):
@@ -54,35 +88,15 @@ class FileImages:
         return len(self.paths)
 
     def __getitem__(self, indices: np.ndarray) -> np.ndarray:
-        return np.stack([self._pixels(self.paths[index]) for index in indices])
-
-    def _key(self, path: str) -> str:
-        return cache.digest(path.removeprefix(self._origin))
-
-    def _pixels(self, path: str) -> np.ndarray:
-        if entry := self._cached.read(self._key(path)):
-            return np.frombuffer(entry, "uint8", offset=_HEADER).reshape(*self.frame.size, 3)
-        return decode(path, self.frame)
-
-    def _known_digest(self, path: str) -> str | None:
-        header = self._cached.read(self._key(path), _HEADER)
-        if header and header.startswith(_stamp(path)):
-            return header[_STAMP.size :].decode()
-        return None
+        return np.stack([self._decoded.pixels(self.paths[index]) for index in indices])
 
     def _admit(self, paths: list[str]) -> dict[str, str | None]:
         digests: dict[str, str | None] = dict.fromkeys(paths)
         for path in paths:
-            key, stamp = self._key(path), _stamp(path)
-            # A stale entry must go even if there is no room for its successor.
-            self._cached.discard(key)
             try:
-                pixels = decode(path, self.frame).tobytes()
+                digests[path] = self._decoded.admit(path)
             except UnreadableImage as reason:
                 self.skipped[path] = str(reason)
-                continue
-            digests[path] = digest = cache.digest(pixels)
-            self._cached.write(key, stamp + digest.encode() + pixels)
         return digests
 
 
