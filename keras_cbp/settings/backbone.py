@@ -117,10 +117,10 @@ class Backbone(Settings):
 
     @property
     def effective_precision(self) -> str:
-        """Two small networks gain nothing from bfloat16, and depthwise convolutions lose."""
+        """The smallest network gains nothing from bfloat16, and depthwise convolutions lose."""
         config = Path(self.name, "config.json")
         family = str(_keys_in(config).get("architecture")) if config.is_file() else self.name
-        plain = self.name in ("small_cnn", "minmax_cnn") or "mobilenet" in family.lower()
+        plain = self.name == "small_cnn" or "mobilenet" in family.lower()
         return "float32" if plain and self.precision == "auto" else self.precision
 
 

@@ -15,7 +15,7 @@ sweep:
   variant:
     source_only: {method.name: source_only}
     cbp: {method.name: cbp, method.weight: 0.3, method.head_weight: 0.1}
-    minmax: {method.name: minmax, method.weight: 0.003}
+    minmax: {method.name: minmax, method.weight: 0.3}
     atm: {method.name: atm, method.weight: 1.0}
     bcdm: {method.name: bcdm, method.weight: 0.03}
     cdan: {method.name: cdan, method.weight: 3.0}
@@ -31,7 +31,7 @@ sweep:
     mran: {method.name: mran, method.weight: 3.0}
     star: {method.name: star, method.weight: 3.0}
     vada: {method.name: vada, method.weight: 0.03}
-    min: {method.name: minmax, method.weight: 0.003, method.confusion: false}
+    min: {method.name: minmax, method.weight: 0.3, method.confusion: false}
   data:
     USPS-MNIST: {source: data/digits/usps.npz, target: data/digits/mnist.npz}
     MNIST-MNIST-M: {source: data/digits/mnist.npz, target: data/digits/mnist_m.npz}

@@ -10,7 +10,7 @@ sweep:
   variant:
     source_only: {method.name: source_only}
     cbp: {method.name: cbp, method.weight: 0.09, method.head_weight: 0.03}
-    minmax: {method.name: minmax, method.weight: 0.01}
+    minmax: {method.name: minmax, method.weight: 0.3}
     atm: {method.name: atm, method.weight: 1.0}
     bcdm: {method.name: bcdm, method.weight: 0.003}
     cdan: {method.name: cdan, method.weight: 3.0}
@@ -20,7 +20,7 @@ sweep:
     dfa: {method.name: dfa, method.weight: 0.15}
     dfcm: {method.name: dfcm, method.weight: 0.3}
     dsan: {method.name: dsan, method.weight: 1.5}
-    mcc: {method.name: mcc, method.weight: 1.0}
+    mcc: {method.name: mcc, method.weight: 3.0}
     mcd: {method.name: mcd, method.weight: 0.9}
     mdd: {method.name: mdd, method.weight: 0.1}
     star: {method.name: star, method.weight: 0.3}
