@@ -904,6 +904,8 @@ class NearestAttributes(_NearestAttributes):
 
     It learns nothing. With SigLIP's embeddings of the names, this is SigLIP's own zero-shot rule.
 
+    Paper: Zhai, Mustafa, Kolesnikov and Beyer (2023), Sigmoid Loss for Language Image Pre-Training.
+
     Args:
         feature_width: Of the images' feature vectors.
         attributes: An array with one row per class.

@@ -26,6 +26,8 @@ class NearestAttributes(AttributeGame):
 
     It learns nothing. With SigLIP's embeddings of the names, this is SigLIP's own zero-shot rule.
 
+    Paper: Zhai, Mustafa, Kolesnikov and Beyer (2023), Sigmoid Loss for Language Image Pre-Training.
+
     Example:
         >>> model = keras_cbp.NearestAttributes(3, np.eye(3), unseen=[2])
         >>> model.compile()
