@@ -119,7 +119,8 @@ class CacheFolder:
         self._lock = threading.Lock()
         _in_use.add(self.folder)
         if not only_read:
-            with suppress(FileNotFoundError):  # Evicted at this moment; a write makes it again.
+            # Either means that it was evicted at this moment. A write makes it again.
+            with suppress(FileNotFoundError, FileExistsError):
                 self._create()
 
     def read(self, key: str, length: int | None = None) -> bytes | None:

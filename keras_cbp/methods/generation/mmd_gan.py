@@ -43,7 +43,7 @@ class MMDGAN(GeneratingGame):
         if for_generator:
             return distance
         error = sum(
-            ops.mean(ops.square(self.decoder(code, training=True) - images))
+            ops.mean(ops.square(ops.subtract(self.decoder(code, training=True), images)))
             for code, images in zip(codes, (real, generated), strict=True)
         )
         return distance - self.tuned["reconstruction_weight"] * self.log("reconstruction", error)
