@@ -89,12 +89,17 @@ def _axes(own: Any, over: Mapping[str, Any], fixed: set[str]) -> dict[str, list[
     if not isinstance(own, dict):
         raise InputError("'sweep' must hold keys, each with a list of values or with named cases.")
     axes = {str(key): _cases(key, values) for key, values in own.items()}
+    added = []
     for key, values in over.items():
-        picks = isinstance(own.get(key), dict) and not isinstance(values, Mapping)
-        axes[key] = _chosen(key, values, axes[key]) if picks else _cases(key, values)
+        if isinstance(own.get(key), dict) and not isinstance(values, Mapping):
+            # Picking among the recipe's cases gives a part of its sweep, and sets nothing.
+            axes[key] = _chosen(key, values, axes[key])
+        else:
+            axes[key] = _cases(key, values)
+            added.append(key)
     keys = {axis: {key for _, case in cases for key in case} for axis, cases in axes.items()}
     for axis in list(axes):
-        given = fixed.union(*(keys[other] for other in over if other != axis))
+        given = fixed.union(*(keys[other] for other in added if other != axis))
         if keys[axis] and keys[axis] <= given and axis not in over:
             del axes[axis]
         elif both := sorted(keys[axis] & given):

@@ -80,6 +80,16 @@ def test_the_commands_data_replace_the_recipes(photos):
         sweeping.plan("quickstart", {"train.seed": range(200), "train.steps": range(1, 99)}, {})
 
 
+@pytest.mark.once
+def test_picking_a_case_gives_that_part_of_the_sweep(monkeypatch):
+    monkeypatch.setattr(recipes, "require_data", lambda recipe: None)
+    # Both of this recipe's axes set the teacher.
+    whole = sweeping.plan("study_teacher", {}, {}).runs
+    part = sweeping.plan("study_teacher", {"variant": ["CBPUDA"]}, {}).runs
+    assert part == whole[::2]
+    assert [each.recipe.teacher for each in part] == [None, None]
+
+
 @pytest.fixture
 def pretend(monkeypatch):
     """Each fit only notes whether it was to overwrite, and scores by its source's name."""
