@@ -11,7 +11,6 @@ import contextlib
 import io
 import json
 import shutil
-import statistics
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -21,11 +20,10 @@ from pathlib import Path
 import click
 import numpy as np
 from speed import Bench
-from timing import CLI, assignments, header, metrics_of, python, row
+from timing import CLI, assignments, header, python, row
 
 PARTS = ("jax", "torch", "tensorflow", "speed", "office31")
-OFFICE_TASKS = ("amazon webcam", "amazon dslr", "webcam amazon", "webcam dslr", "dslr amazon")
-OFFICE_TASKS += ("dslr webcam",)
+OFFICE_RECIPES = ("office31_resnet50", "office31_resnet50_mcc", "office31_fast")
 CLASSES = ("bike", "mug", "pen")
 # All starter recipes run in one process a backend, since starting up would take most of the time.
 CHECK = """
@@ -108,26 +106,21 @@ def check(data, scratch, backend, rehearse):
 
 
 def office31(data, scratch, rehearse):
-    """Side by side, since compiling takes longer than training, and takes one core."""
-    header("Office-31, seed 0", *OFFICE_TASKS, "mean")
+    """Side by side, so that one sweep trains while another compiles or reads."""
+    (scratch / "data").symlink_to(data)
     settings = [f"backbone.name={data / 'resnet50'}", "outputs={model: false, report: false}"]
-    settings += ["train={steps: 1, batch_size: 4, baseline: false}", "backbone.image_size=32"] * (
-        rehearse
-    )
+    if rehearse:
+        settings += ["train={steps: 1, batch_size: 4}", "backbone.image_size=32"]
+    options = "--backend", "jax", *assignments(*settings), *["--over", "data=W-D"] * rehearse
 
-    def accuracy(recipe, task):
-        source, target = (data / "office31" / name for name in task.split())
-        out = scratch / recipe / task
-        places = "--source", source, "--target", target, "--out", out, "--backend", "jax"
+    def table(recipe):
         sharing = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
-        python(CLI, "fit", recipe, *places, *assignments(*settings), env=sharing)
-        return metrics_of(out)["target_accuracy"]
+        output = python(CLI, "sweep", recipe, *options, env=sharing, cwd=scratch).output
+        return "\n".join(line for line in output.splitlines() if line.startswith("|"))
 
-    tasks = OFFICE_TASKS[-1:] if rehearse else OFFICE_TASKS
-    for recipe in ("office31_resnet50", "office31_fast"):
-        with ThreadPoolExecutor(3) as pool:
-            found = list(pool.map(accuracy, [recipe] * len(tasks), tasks))
-        row(f"`{recipe}`", *found, statistics.mean(found))
+    with ThreadPoolExecutor() as pool:
+        for recipe, found in zip(OFFICE_RECIPES, pool.map(table, OFFICE_RECIPES), strict=True):
+            print(f"\n`{recipe}`, seed 0\n\n{found}")
 
 
 @click.command(help=__doc__)
