@@ -18,7 +18,7 @@ from torch import nn
 from torch.utils.data import DataLoader, Dataset
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
-WORKERS = min(os.cpu_count(), 8)
+WORKERS = min(os.process_cpu_count(), 8)
 BATCH = 36
 
 

@@ -37,7 +37,7 @@ def pixels_of(files):
 @torch.inference_mode()
 def features(model, files):
     """Batch by batch. With few cores, worker processes only take them from the network."""
-    workers = min(os.cpu_count() // 4, 8)
+    workers = min(os.process_cpu_count() // 4, 8)
     for pixels in DataLoader(files, BATCH, num_workers=workers, collate_fn=pixels_of):
         values = (pixels.to(DEVICE) / 127.5 - 1).to(model.dtype)
         yield model(pixel_values=values).pooler_output.float().cpu().numpy()
@@ -63,7 +63,7 @@ def fit(name, precision, source, target, out):
     probe = LogisticRegression(max_iter=1000).fit(x, [file.parent.name for file in known])
     model.save_pretrained(out)
     Path(out, "probe.pickle").write_bytes(pickle.dumps(probe))
-    lines = map("{},{}".format, new, probe.predict(unlabelled))
+    lines = map("{},{}".format, new, probe.predict(unlabelled), strict=True)
     Path(out, "predictions.csv").write_text("\n".join(lines))
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from rich.console import Console
 
-_consoles: list["Console | None"] = [None]
+_consoles: list[Console | None] = [None]
 # Control characters but the line break, and those that reverse the direction of text.
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 

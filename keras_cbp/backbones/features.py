@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import batched
 from typing import Any
 
 import numpy as np
@@ -86,7 +87,7 @@ class Extractor:
     def _computed(
         self, images: Rows, digests: Sequence[str], missing: list[int]
     ) -> Iterator[tuple[list[int], np.ndarray]]:
-        chunks = parallel.chunks(missing, self.batch_size)
+        chunks = map(list, batched(missing, self.batch_size, strict=False))
         for rows, pixels in parallel.ahead(lambda rows: (rows, images[np.array(rows)]), chunks):
             vectors = self._runner(pixels)
             for row, vector in zip(rows, vectors, strict=True):

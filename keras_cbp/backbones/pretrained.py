@@ -54,7 +54,7 @@ def _with_statistics(model: keras.Model, preset: Preset) -> Network:
 
     try:
         converter = keras_hub.layers.ImageConverter.from_preset(str(preset.folder))
-    except (ValueError, FileNotFoundError):
+    except ValueError, FileNotFoundError:
         converter = None
     if converter is None:
         # A preset saved from a bare backbone does not say; these are its family's statistics.

@@ -23,7 +23,7 @@ class _Entry:
     shape: tuple[int, ...]
     span: Span
 
-    def row(self, number: int) -> "_Entry":
+    def row(self, number: int) -> _Entry:
         size = (self.span[1] - self.span[0]) // self.shape[0]
         start = self.span[0] + number * size
         return _Entry(self.file, self.dtype, self.shape[1:], (start, start + size))
@@ -96,7 +96,7 @@ def _contents(file: Path | RemoteFile) -> dict[str, _Entry]:
             if name != "__metadata__"
             for first, last in [each["data_offsets"]]
         }
-    except (ValueError, LookupError, TypeError, AttributeError):
+    except ValueError, LookupError, TypeError, AttributeError:
         raise damaged from None
     if any(entry.span[1] > size for entry in entries.values()):
         raise damaged

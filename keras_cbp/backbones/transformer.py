@@ -12,7 +12,7 @@ class Affine(NamedTuple):
     matrix: np.ndarray
     bias: np.ndarray
 
-    def then(self, matrix: np.ndarray) -> "Affine":
+    def then(self, matrix: np.ndarray) -> Affine:
         return Affine(self.matrix @ matrix, self.bias @ matrix)
 
 
@@ -50,7 +50,7 @@ class Transformer:
     last: Affine
     pooling: Block | None = None
 
-    def rotated(self) -> "Transformer":
+    def rotated(self) -> Transformer:
         """The same function, with the tokens between blocks in a random basis.
 
         A few channels of a trained transformer are a hundred times the others, and would leave

@@ -33,7 +33,7 @@ def main() -> None:
         error.message = progress.printable(error.message)  # type: ignore[misc]
         error.show()
         sys.exit(error.exit_code)
-    except (click.Abort, KeyboardInterrupt):
+    except click.Abort, KeyboardInterrupt:
         _stop("Stopped. A fit or a sweep resumes when you give the same command again.", 130)
     except InputError as error:
         _stop(f"Error: {error}")

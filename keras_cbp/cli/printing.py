@@ -38,14 +38,14 @@ def finished_run(metrics: dict[str, Any], path: Path) -> None:
         )
 
 
-def predictions(found: "Predictions", out: Path) -> None:
+def predictions(found: Predictions, out: Path) -> None:
     say(f"Wrote {len(found)} predictions to {out}.")
     if any(found.flags):
         counts = Counter(found.flags)
         _flagged(counts["unsure"], counts["unfamiliar"], len(found))
 
 
-def evaluation(result: "Evaluation", accuracy: float, run: Path) -> None:
+def evaluation(result: Evaluation, accuracy: float, run: Path) -> None:
     labels, models = result.labels, result.models()
     by_class = [scores.per_class(each.classes, labels, result.classes) for each in models.values()]
     rows = [

@@ -61,7 +61,7 @@ def _torch_starts_gpu() -> bool:
 
     try:
         return bool(torch.ones(1, device="mps" if hardware.has_apple_gpu() else "cuda").sum())
-    except (RuntimeError, AssertionError):
+    except RuntimeError, AssertionError:
         return False
 
 

@@ -95,6 +95,6 @@ def sweep(
         raise click.ClickException(f"{failed} of {len(done.runs)} runs failed.")
 
 
-def start_for(recipes: list["Recipe"], backend: str | None) -> None:
+def start_for(recipes: list[Recipe], backend: str | None) -> None:
     needs_tensorflow = any(recipe.needs_tensorflow for recipe in recipes)
     startup.start(backend, needs_tensorflow, any(recipe.train.distributed for recipe in recipes))

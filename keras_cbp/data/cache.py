@@ -58,7 +58,7 @@ def digest(content: bytes | str) -> str:
     return hashlib.sha256(content).hexdigest()[:_DIGEST_LENGTH]
 
 
-def pixel_digest(pixels: "np.ndarray") -> str:
+def pixel_digest(pixels: np.ndarray) -> str:
     return digest(pixels.tobytes())
 
 

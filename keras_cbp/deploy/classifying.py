@@ -1,8 +1,9 @@
 """Running a stored classifier over any number of images."""
 
 import itertools
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import batched
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -47,7 +48,7 @@ def items_in(data: Any, model: Stored, role: str) -> Iterable[Item]:
         raise InputError("This model was not trained on 0-255 RGB images, so give it arrays.")
     test, names = attributes.read_xlsa17(Path(places.absolute(str(data)))).test, model.classes.names
     labels = (names[label] for label in test.labels)
-    return list(map(Item, test.names, test.images[np.arange(len(test))], labels))
+    return list(map(Item, test.names, test.images[np.arange(len(test))], labels, strict=True))
 
 
 def _in_memory(data: Any, model: Stored, labelled: bool) -> Iterator[Item]:
@@ -86,7 +87,7 @@ class Classifier:
             if self._frame and isinstance(items, list):
                 files = [item.name for item in items if item.values is None]
                 self._decoded = DecodedFiles(files, self._frame, only_read=True)
-            chunks = parallel.chunks(items, self.runner.batch_size)
+            chunks = batched(items, self.runner.batch_size, strict=False)
             for count, (readable, examples) in parallel.ahead(
                 lambda chunk: (len(chunk), self.read(chunk)), chunks
             ):
@@ -108,7 +109,7 @@ class Classifier:
         precision = self._precision or self._model.description["precision"]
         return fast.runner(self._model, precision, self._with_baseline)
 
-    def read(self, items: list[Item]) -> tuple[list[Item], list[np.ndarray]]:
+    def read(self, items: Sequence[Item]) -> tuple[list[Item], list[np.ndarray]]:
         """Those that can be classified, with the model's input for each."""
         readable, examples = [], []
         for item in items:

@@ -46,7 +46,7 @@ def trained_on(run: Path, frame: Frame | None) -> set[str]:
         return _of_format_1(run, frame) if frame and (run / "run.json").exists() else set()
     try:
         return set(np.load(run / TRAINED_ON, allow_pickle=False).astype(str).tolist())
-    except (ValueError, EOFError, zipfile.BadZipFile):
+    except ValueError, EOFError, zipfile.BadZipFile:
         raise InputError(f"{run / TRAINED_ON} is damaged.") from None
 
 

@@ -39,7 +39,7 @@ def read(path: Path) -> dict[str, Head]:
                 role, name = key.split("/")
                 roles.setdefault(role, {})[name] = values
         return {role: _head(parts) for role, parts in roles.items()}
-    except (ValueError, KeyError, EOFError, zipfile.BadZipFile):
+    except ValueError, KeyError, EOFError, zipfile.BadZipFile:
         raise InputError(f"{path} is damaged. Delete it; model.keras holds the same.") from None
 
 

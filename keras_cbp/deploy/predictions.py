@@ -23,17 +23,17 @@ class Guesses:
     confidence: np.ndarray
 
     @classmethod
-    def of(cls, probabilities: np.ndarray) -> "Guesses":
+    def of(cls, probabilities: np.ndarray) -> Guesses:
         return cls(probabilities.argmax(axis=1), probabilities.max(axis=1))
 
     @classmethod
-    def joined(cls, parts: Sequence["Guesses"]) -> "Guesses":
+    def joined(cls, parts: Sequence[Guesses]) -> Guesses:
         return cls(
             np.concatenate([part.classes for part in parts]),
             np.concatenate([part.confidence for part in parts]),
         )
 
-    def __getitem__(self, rows: np.ndarray | slice) -> "Guesses":
+    def __getitem__(self, rows: np.ndarray | slice) -> Guesses:
         return Guesses(self.classes[rows], self.confidence[rows])
 
     def flags(self, thresholds: Mapping[str, float] | None) -> np.ndarray:
@@ -71,12 +71,12 @@ class Predictions:
         guesses: Guesses,
         classes: list[str],
         thresholds: Mapping[str, float] | None,
-    ) -> "Predictions":
+    ) -> Predictions:
         labels = [classes[index] for index in guesses.classes]
         return cls(paths, labels, guesses.confidence, guesses.flags(thresholds).tolist(), classes)
 
     @classmethod
-    def by_path(cls, paths: list[str], guesses: Guesses, *more: Any) -> "Predictions":
+    def by_path(cls, paths: list[str], guesses: Guesses, *more: Any) -> Predictions:
         """As `of`, sorted."""
         order = sorted(range(len(paths)), key=paths.__getitem__)
         return cls.of([paths[row] for row in order], guesses[np.array(order)], *more)

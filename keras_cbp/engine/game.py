@@ -130,7 +130,7 @@ class Game(StoredByName, keras.Model):
         slots = self.optimizer.named_variables()
         return named_weights(self) | {f"optimizer.{name}": each for name, each in slots.items()}
 
-    def same_program(self, other: "Game") -> bool:
+    def same_program(self, other: Game) -> bool:
         """Whether this game's compiled step is `other`'s too, given like backbones and batches."""
 
         def outline(game: Game) -> Any:
@@ -139,7 +139,7 @@ class Game(StoredByName, keras.Model):
 
         return outline(self) == outline(other) and self.tuned.could_follow(other.tuned)
 
-    def become(self, other: "Game") -> None:
+    def become(self, other: Game) -> None:
         """Take the settings and state of a game of the same program, and so skip compiling."""
         self.settings = other.settings
         values = other.named_variables()

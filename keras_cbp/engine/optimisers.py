@@ -139,7 +139,7 @@ class PlayerOptimisers(Optimizer):
         return {"by_player": by_player, "annealing": self.annealing, "rates": dict(self._rates)}
 
     @classmethod
-    def from_config(cls, config: dict[str, Any], custom_objects: Any = None) -> "PlayerOptimisers":
+    def from_config(cls, config: dict[str, Any], custom_objects: Any = None) -> PlayerOptimisers:
         by_player = {name: keras.optimizers.get(each) for name, each in config["by_player"].items()}
         return cls(by_player, config["annealing"], config["rates"])
 

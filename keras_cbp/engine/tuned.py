@@ -38,7 +38,7 @@ class Tuned(keras.layers.Layer):
     def is_on(self, name: str) -> bool:
         return bool(dict(self.settings)[name])
 
-    def could_follow(self, other: "Tuned") -> bool:
+    def could_follow(self, other: Tuned) -> bool:
         """Whether `other`'s settings give the step that was compiled with these."""
         free = set(self._as_variables) - set(self._as_constants) - set(other._as_constants)
 

@@ -42,7 +42,7 @@ class _Answer(_Undo):
     label: str | None
 
 
-def create(session: Session, token: str, outcome: "Future[Outcome]") -> flask.Flask:
+def create(session: Session, token: str, outcome: Future[Outcome]) -> flask.Flask:
     """The token is the first part of every path. A cookie would go to other ports as well."""
     app = flask.Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = 10_000
@@ -82,7 +82,7 @@ def create(session: Session, token: str, outcome: "Future[Outcome]") -> flask.Fl
     return app
 
 
-def _routes(session: Session, outcome: "Future[Outcome]") -> flask.Blueprint:
+def _routes(session: Session, outcome: Future[Outcome]) -> flask.Blueprint:
     page = flask.Blueprint("page", __name__)
 
     @page.get("/")
@@ -97,7 +97,7 @@ def _routes(session: Session, outcome: "Future[Outcome]") -> flask.Blueprint:
     def picture(size: str, number: int) -> Any:
         try:
             content = session.pictures.jpeg(number, SIDES[size])
-        except (IndexError, UnreadableImage):
+        except IndexError, UnreadableImage:
             return _plain("There is no such image.", 404)
         # The token, and so the address, is new in each sitting.
         return content, {"Content-Type": "image/jpeg", "Cache-Control": "private, max-age=86400"}

@@ -162,7 +162,7 @@ class ClassifierGame(Game):
         return super().get_config() | {"trained_on": source}
 
     @classmethod
-    def from_config(cls, config: dict[str, Any]) -> "ClassifierGame":
+    def from_config(cls, config: dict[str, Any]) -> ClassifierGame:
         config = dict(config)
         source = keras.saving.deserialize_keras_object(config.pop("trained_on", None))
         model = cls._construct(config)
@@ -171,7 +171,7 @@ class ClassifierGame(Game):
         return model
 
     @classmethod
-    def _construct(cls, config: dict[str, Any]) -> "ClassifierGame":
+    def _construct(cls, config: dict[str, Any]) -> ClassifierGame:
         return cls(**config)
 
     def _recall(

@@ -39,7 +39,7 @@ def _is_own(table: Path) -> bool:
     try:
         header, *rows = (cells for _, cells in tables.read_rows(table, lambda cells: True))
         measures = header[header.index("runs") + 2 :]
-    except (InputError, ValueError, OSError):
+    except InputError, ValueError, OSError:
         return False
     is_ours = all(name.endswith(("_mean", "_deviation")) for name in measures)
     return is_ours and "failed" in header and all(len(cells) == len(header) for cells in rows)

@@ -51,5 +51,5 @@ def restore(path: Path, game: Game) -> History:
             # The recipe has set the tuned settings.
             stored.load(game.named_variables(), file, but=game.tuned.values)
             return json.loads(str(file["history"]))
-    except (ValueError, KeyError, EOFError, zipfile.BadZipFile):
+    except ValueError, KeyError, EOFError, zipfile.BadZipFile:
         raise InputError(f"The checkpoint {path} is damaged. Delete it to train anew.") from None

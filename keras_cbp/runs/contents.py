@@ -49,7 +49,7 @@ def is_filled_in(table: Path) -> bool:
         header, *rows = (cells for _, cells in tables.read_rows(table, lambda cells: True))
     except FileNotFoundError:
         return False
-    except (InputError, ValueError):
+    except InputError, ValueError:
         return True
     return header != ["path", "label"] or any(any(cells[1:]) for cells in rows)
 

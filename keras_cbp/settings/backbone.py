@@ -51,7 +51,7 @@ class Backbone(Settings):
         return name
 
     @model_validator(mode="after")
-    def _fits_in_memory(self) -> "Backbone":
+    def _fits_in_memory(self) -> Backbone:
         if self.is_small and (self.filters or 32) * self.size**2 > _MOST_ACTIVATIONS:
             raise ValueError(
                 "backbone.filters times the square of backbone.image_size must be at most "
@@ -60,12 +60,12 @@ class Backbone(Settings):
         return self
 
     @model_validator(mode="after")
-    def _can_train(self) -> "Backbone":
+    def _can_train(self) -> Backbone:
         if self.precision in OPENVINO_PRECISIONS and not self.resolved().frozen:
             raise ValueError(f"backbone.precision {self.precision} needs a frozen backbone.")
         return self
 
-    def resolved(self) -> "Backbone":
+    def resolved(self) -> Backbone:
         """Unless told otherwise, pretrained weights are frozen and random ones trained."""
         frozen = (
             not (self.from_scratch or self.frozen_stages) if self.frozen is None else self.frozen

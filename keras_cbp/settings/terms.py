@@ -51,7 +51,7 @@ class TermSettings(GameSettings):
     terms_ramp: Weight = setting(0.0, "The `ramp` of the added terms.")
 
     @model_validator(mode="after")
-    def _shares_are_used(self) -> "TermSettings":
+    def _shares_are_used(self) -> TermSettings:
         require_vote_for(self.target_shares, self)
         return self
 

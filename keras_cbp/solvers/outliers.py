@@ -33,7 +33,7 @@ class Familiarity:
     def passes(self, features: np.ndarray) -> np.ndarray:
         return _closeness(features, self.anchors) >= self.threshold
 
-    def including(self, features: np.ndarray) -> "Familiarity":
+    def including(self, features: np.ndarray) -> Familiarity:
         """Passes these images too, and those like them."""
         anchors = self.anchors
         while len(features := features[_closeness(features, anchors) < self.threshold]):

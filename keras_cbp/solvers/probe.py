@@ -19,7 +19,7 @@ class Linear(NamedTuple):
     def __call__(self, points: np.ndarray) -> np.ndarray:
         return points @ self.kernel + self.bias
 
-    def placed(self, columns: np.ndarray, width: int, elsewhere: float) -> "Linear":
+    def placed(self, columns: np.ndarray, width: int, elsewhere: float) -> Linear:
         """With its outputs at `columns` of `width`, and a constant at the others."""
         kernel = np.zeros((len(self.kernel), width), "float32")
         bias = np.full(width, elsewhere, "float32")

@@ -89,7 +89,7 @@ def test_fine_tuning_in_bfloat16_survives_saving(presets, name, tmp_path):
     assert not any(moved[: len(moved) // 3]) and sum(moved) > len(moved) / 3
     model.save(tmp_path / "model.keras")
     loaded = keras_cbp.load_model(tmp_path / "model.keras")
-    assert all(map(np.array_equal, values(model.weights), values(loaded.weights)))
+    assert all(map(np.array_equal, values(model.weights), values(loaded.weights), strict=True))
     assert len(loaded.trainable_weights) == len(model.trainable_weights)
     plain = model.classifier()
     assert "bfloat16" not in plain.to_json() and "keras_cbp" not in plain.to_json()
@@ -187,4 +187,4 @@ def test_a_copys_weights_are_its_own():
     weights = model.trainable_weights
     optimiser.apply([keras.ops.ones(weight.shape) for weight in weights], weights)
     assert np.allclose(weights[0].numpy(), before[0] - 1)
-    assert all(map(np.array_equal, values(copy.weights), before))
+    assert all(map(np.array_equal, values(copy.weights), before, strict=True))

@@ -83,7 +83,7 @@ def test_torch_counts_steps_without_reading_them_and_resumes_exactly():
     for _ in range(2):
         model.fit(blob_pair(), steps_per_epoch=5, **options)
         model.step.assign(model.step.numpy())
-    assert all(map(np.array_equal, first, values(model.trainable_weights)))
+    assert all(map(np.array_equal, first, values(model.trainable_weights), strict=True))
 
 
 @only_on("tensorflow")

@@ -66,7 +66,12 @@ def test_given_optimisers_are_used_and_survive_saving(tmp_path):
     assert np.isclose(np.abs(before[1][0] - model.head.weights[0].numpy()).max(), 0.01, rtol=0.01)
     loaded = keras_cbp.load_model(tmp_path / "m.keras")
     assert all(
-        map(np.array_equal, values(loaded.optimizer.variables), values(model.optimizer.variables))
+        map(
+            np.array_equal,
+            values(loaded.optimizer.variables),
+            values(model.optimizer.variables),
+            strict=True,
+        )
     )
 
 
@@ -76,7 +81,7 @@ def test_one_optimiser_serves_all_players_and_a_frozen_backbone_stands_still():
     backbone.trainable = False
     before = values(backbone.weights)
     model = fitted(keras_cbp.CBPUDA(backbone, 3, width=8), steps=20, optimizer="adam", epochs=3)
-    assert all(map(np.array_equal, before, values(backbone.weights)))
+    assert all(map(np.array_equal, before, values(backbone.weights), strict=True))
     errors = model.history.history["classification"]
     assert errors[-1] < errors[0] and type(model.optimizer.of("heads")).__name__ == "Adam"
 

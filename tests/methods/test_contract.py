@@ -101,5 +101,9 @@ def test_each_phase_moves_its_own_variables_alone(task, name, monkeypatch):
         monkeypatch.setattr(type(model), "phases", lambda self, phase=phase: [phase])
         model.make_train_function(force=True)
         model.fit(data, steps_per_epoch=1, total_steps=100, verbose=0)
-        moved = {p for p in players if not all(map(np.array_equal, before[p], values(players[p])))}
+        moved = {
+            p
+            for p in players
+            if not all(map(np.array_equal, before[p], values(players[p]), strict=True))
+        }
         assert moved == set(phase.players), phase.name

@@ -112,7 +112,7 @@ def test_other_scoring_labels_give_other_scores_and_the_same_model(photos, tmp_p
     write_labels(labels, images, lambda path: "rust" if "healthy" in str(path) else "healthy")
     run(photos, out, {"train.steps": 20}, labels)
     assert right != 50 and metrics(out)["target_accuracy"] == pytest.approx(100 - right)
-    assert all(map(np.array_equal, checkpoint(out), weights))
+    assert all(map(np.array_equal, checkpoint(out), weights, strict=True))
     history = json.loads((out / "history.json").read_text())["model"]
     assert len(history) == 20 and not any("target_accuracy" in entry for entry in history)
 

@@ -40,6 +40,7 @@ def test_resuming_is_exact(photos, tmp_path, monkeypatch):
             np.array_equal,
             checkpoint(run(photos, tmp_path / "broken", SETTINGS)),
             checkpoint(unbroken),
+            strict=True,
         )
     )
 
@@ -87,5 +88,5 @@ def test_a_full_disk_then_ctrl_c_then_kill(photos, tmp_path):
         assert ("memory" in said) == (stop == signal.SIGKILL)
 
     resumed, unbroken = (run(photos, tmp_path / name, settings) for name in ("run", "unbroken"))
-    assert all(map(np.array_equal, checkpoint(resumed), checkpoint(unbroken)))
+    assert all(map(np.array_equal, checkpoint(resumed), checkpoint(unbroken), strict=True))
     assert not list(resumed.rglob(".partial*"))

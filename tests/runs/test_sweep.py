@@ -34,7 +34,7 @@ def test_a_grid_compiles_once_and_matches_separate_runs(photos, tmp_path):
     alone = run(
         photos, tmp_path / "alone", {"train.steps": 6, "method.temperature": 0.5, "train.seed": 1}
     )
-    assert all(map(np.array_equal, checkpoint(last), checkpoint(alone)))
+    assert all(map(np.array_equal, checkpoint(last), checkpoint(alone), strict=True))
     found = [
         metrics(last.with_name(f"temperature=0.5,seed={seed}"))["target_accuracy"]
         for seed in (0, 1)

@@ -64,7 +64,7 @@ def test_the_stored_recipe_repeats_the_run_with_or_without_target_labels(
         finished / "recipe.yaml", target=photos / "flat", out=tmp_path, verbose=False
     )
     assert by_name(again) == by_name(finished)
-    assert all(map(np.array_equal, checkpoint(again), checkpoint(finished)))
+    assert all(map(np.array_equal, checkpoint(again), checkpoint(finished), strict=True))
     assert metrics(again)["target_accuracy"] is metrics(again)["source_only_accuracy"] is None
     page = (again / "report.html").read_text()
     assert "Accuracy is not known" in page and "Confusion" not in page
@@ -76,7 +76,7 @@ def test_the_baseline_never_sees_the_target(finished, photos, tmp_path):
     first, second = (
         keras.saving.load_model(each / "baseline.keras").get_weights() for each in (other, finished)
     )
-    assert all(map(np.array_equal, first, second))
+    assert all(map(np.array_equal, first, second, strict=True))
     # This target is the source itself, so none of it is evidence.
     assert metrics(other)["target_accuracy"] is None and metrics(other)["scored_images"] == 0
 

@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from itertools import batched
 from typing import Any
 
 import numpy as np
 
-from keras_cbp.data import parallel
 from keras_cbp.data.batching import streams
 from keras_cbp.data.reading import domains, folders
 from keras_cbp.data.reading.classes import Classes
@@ -50,7 +50,7 @@ def one_pass(
 def _streamed(
     data: Any, are_images: bool, classes: Classes | None, batch_size: int, labelled: bool
 ) -> Iterator[Examples]:
-    for chunk in parallel.chunks(streams.examples(data, are_images), batch_size):
+    for chunk in batched(streams.examples(data, are_images), batch_size, strict=False):
         examples = streams.stacked([values for values, _ in chunk])
         yield examples, class_indices([label for _, label in chunk], classes) if labelled else None
 

@@ -52,7 +52,7 @@ def _npz(path: Path, split: str | None) -> Arrays:
             )
     except InputError:
         raise
-    except (ValueError, EOFError, TypeError, zipfile.BadZipFile, zlib.error):
+    except ValueError, EOFError, TypeError, zipfile.BadZipFile, zlib.error:
         raise InputError(f"{path} is not an .npz file of plain arrays.") from None
     scale = _scale(images, f"{images_key} in {path}")
     if scale is not None:

@@ -32,18 +32,18 @@ class Classes:
         } | renamed
 
     @classmethod
-    def found(cls, names: Iterable[str | None], apart: Collection[str] = ()) -> "Classes":
+    def found(cls, names: Iterable[str | None], apart: Collection[str] = ()) -> Classes:
         """In alphabetical order, with numbers by value. Spellings merge, but for those `apart`."""
         distinct = sorted({name for name in names if name is not None})
         return cls(_merged(sorted(distinct, key=lambda name: _natural(name_key(name))), apart))
 
     @classmethod
-    def chosen(cls, renaming: Mapping[str, str]) -> "Classes":
+    def chosen(cls, renaming: Mapping[str, str]) -> Classes:
         """From each name in the data to the name to use."""
         kept = {new for old, new in renaming.items() if old == new}
         return cls(_merged(renaming.values(), kept), renaming)
 
-    def extended(self, names: Iterable[str | None]) -> "Classes":
+    def extended(self, names: Iterable[str | None]) -> Classes:
         """These classes, and after them those of `names` that are new."""
         new = Classes.found(name for name in set(names) if self.index(name) < 0)
         return Classes([*self.names, *new.names], self.aliases)

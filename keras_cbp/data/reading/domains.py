@@ -11,6 +11,7 @@ import numpy as np
 from keras_cbp import progress
 from keras_cbp.data import cache
 from keras_cbp.data.reading import arrays, folders, label_files, misreadings, vocabulary
+from keras_cbp.data.reading.arrays import Arrays
 from keras_cbp.data.reading.class_folders import ClassFolders
 from keras_cbp.data.reading.classes import Classes, spellings
 from keras_cbp.data.reading.images import ArrayImages, FileImages, Rows, Selection
@@ -29,7 +30,7 @@ class Listing:
 
     spec: str
     labels: folders.Labelled
-    arrays: "arrays.Arrays | None" = None
+    arrays: Arrays | None = None
     is_folder: bool = False
     doubt: str | None = None  # Why its labels might be read otherwise.
 

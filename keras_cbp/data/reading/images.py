@@ -3,6 +3,7 @@
 import os
 import struct
 from collections.abc import Sequence
+from itertools import batched
 from typing import Any, Protocol
 
 import numpy as np
@@ -76,7 +77,7 @@ class FileImages:
         found = {path: self._decoded.known_digest(path) for path in paths}
         new = [path for path, digest in found.items() if digest is None]
         with progress.bar("Reading images", len(new)) as advance:
-            for decoded in parallel.ahead(self._admit, parallel.chunks(new, 16)):
+            for decoded in parallel.ahead(self._admit, batched(new, 16, strict=False)):
                 found.update(decoded)
                 advance(len(decoded))
         for path, digest in found.items():
@@ -90,7 +91,7 @@ class FileImages:
     def __getitem__(self, indices: np.ndarray) -> np.ndarray:
         return np.stack([self._decoded.pixels(self.paths[index]) for index in indices])
 
-    def _admit(self, paths: list[str]) -> dict[str, str | None]:
+    def _admit(self, paths: Sequence[str]) -> dict[str, str | None]:
         digests: dict[str, str | None] = dict.fromkeys(paths)
         for path in paths:
             try:

@@ -33,7 +33,7 @@ def _transform(profile: bytes) -> ImageCms.ImageCmsTransform | None:
         stored = ImageCms.ImageCmsProfile(io.BytesIO(profile))
         mode = _MODES[stored.profile.xcolor_space.strip()]
         transform = ImageCms.buildTransform(stored, ImageCms.createProfile("sRGB"), mode, "RGB")
-    except (OSError, KeyError, ValueError, ImageCms.PyCMSError):
+    except OSError, KeyError, ValueError, ImageCms.PyCMSError:
         return None
     if mode == "CMYK":
         return transform

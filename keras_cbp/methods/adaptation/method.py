@@ -252,7 +252,7 @@ class Method(ClassifierGame):
         }
 
     @classmethod
-    def _construct(cls, config: dict[str, Any]) -> "Method":
+    def _construct(cls, config: dict[str, Any]) -> Method:
         backbone = keras.saving.deserialize_keras_object(config.pop("backbone"))
         weights = backbone.weights
         for index in config.pop("frozen"):

@@ -25,7 +25,7 @@ class Examples:
     labelled: Domain | None
 
 
-def of(data: Data, frozen: "FrozenBackbone | None") -> Examples:
+def of(data: Data, frozen: FrozenBackbone | None) -> Examples:
     def rows(domain: Domain) -> Rows:
         return frozen.features(domain) if frozen else domain.images
 

@@ -80,7 +80,7 @@ def read(run: Path) -> Kept:
                 file["target"],
                 evidence.trained_on(run, None),
             )
-    except (ValueError, KeyError, EOFError, zipfile.BadZipFile):
+    except ValueError, KeyError, EOFError, zipfile.BadZipFile:
         raise InputError(f"{run / FILE} is damaged.") from None
 
 

@@ -106,5 +106,5 @@ class Teacher:
             with np.load(self.run / GUESSES, allow_pickle=False) as file:
                 guesses = zip(file["classes"], file["confidence"], strict=True)
                 return dict(zip(file["digests"].astype(str).tolist(), guesses, strict=True))
-        except (ValueError, KeyError, EOFError, zipfile.BadZipFile):
+        except ValueError, KeyError, EOFError, zipfile.BadZipFile:
             raise InputError(f"{self.run / GUESSES} is damaged. Delete it.") from None
