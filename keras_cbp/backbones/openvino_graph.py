@@ -24,10 +24,15 @@ _MIXED_UNITS = 32
 _GREY = 128
 
 
-def build(weights: Transformer, size: int, with_patches: bool, in_int8: bool) -> Any:
-    """From one uint8 image to its features. `with_patches` adds their mean to the class token."""
+def build(
+    weights: Transformer, size: int, with_patches: bool, in_int8: bool, imitated: bool
+) -> Any:
+    """From one uint8 image to its features. `with_patches` adds their mean to the class token.
+
+    If int8 is `imitated`, values are rounded alike but multiplied as floats.
+    """
     image = ops.parameter([1, size, size, 3], np.uint8)
-    features = _Graph(weights.rotated() if in_int8 else weights).encode(
+    features = _Graph(weights.rotated() if in_int8 else weights, imitated).encode(
         image, size, with_patches, in_int8
     )
     return openvino.Model([ops.reshape(features, [1, -1], False)], [image])
@@ -40,9 +45,15 @@ def two_products() -> Any:
     return openvino.Model([outputs], [tokens])
 
 
+def sums(count: int) -> Any:
+    """Adds up `count` values from -1 to 1 in int8, with the largest weights that it has."""
+    values = ops.parameter([1, count, count], np.float32)
+    return openvino.Model([_product(_rounded(values, 1), np.ones((count, count)))], [values])
+
+
 class _Graph:
-    def __init__(self, weights: Transformer) -> None:
-        self._weights = weights
+    def __init__(self, weights: Transformer, imitated: bool) -> None:
+        self._weights, self._imitated = weights, imitated
         self._width = weights.leading.shape[1]
         self._scale = (self._width // weights.heads) ** -0.5
 
@@ -119,13 +130,13 @@ class _Graph:
         return ops.gelu(values, "tanh" if self._weights.has_tanh_gelu else "erf")
 
     def _of_normal(self, rounded: Node, affine: Affine) -> Node:
-        return ops.add(_product(rounded, affine.matrix), _constant(affine.bias))
+        return ops.add(_product(rounded, affine.matrix, self._imitated), _constant(affine.bias))
 
     def _of_any(self, tokens: Node, affine: Affine) -> Node:
         """Each token is scaled to its own largest value."""
         top = ops.add(ops.reduce_max(ops.abs(tokens), [-1], True), _constant(1e-6))
         rounded = _rounded(ops.multiply(tokens, ops.divide(_constant(1), top)), 128 / 127)
-        outputs = ops.multiply(_product(rounded, affine.matrix), top)
+        outputs = ops.multiply(_product(rounded, affine.matrix, self._imitated), top)
         return ops.add(outputs, _constant(affine.bias))
 
     def _of_spiky(self, tokens: Node, affine: Affine) -> Node:
@@ -142,10 +153,13 @@ class _Graph:
         return self._of_any(mixed, Affine(matrix.reshape(units, -1), affine.bias))
 
 
-def _product(rounded: Node, matrix: np.ndarray) -> Node:
-    steps = np.abs(matrix).max(axis=0) / 127 + 1e-20
-    whole = ops.constant(np.ascontiguousarray(np.rint(matrix / steps).astype("int8").T))
-    weights = ops.multiply(ops.convert(whole, "f32"), _constant(steps[:, None]))
+def _product(rounded: Node, matrix: np.ndarray, imitated: bool = False) -> Node:
+    steps = np.abs(matrix).max(axis=0)[:, None] / 127 + 1e-20
+    whole = np.ascontiguousarray(np.rint(matrix.T / steps).astype("int8"))
+    if imitated:
+        weights = _constant(whole * steps)
+    else:
+        weights = ops.multiply(ops.convert(ops.constant(whole), "f32"), _constant(steps))
     return ops.matmul(rounded, weights, False, True)
 
 

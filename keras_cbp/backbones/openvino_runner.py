@@ -27,9 +27,17 @@ def precision_for(settings: Backbone) -> str | None:
     is_checked = settings.name.removeprefix("hf://") in _CHECKED and settings.pretrained
     if not (is_checked and platform.machine().lower() in ("x86_64", "amd64")):
         return None
-    if not re.search(r"brg\w+_i8", _kernels("f32")):
+    if _int8_overflows() or not re.search(r"brg\w+_i8", _kernels("f32")):
         return "openvino_float32"  # The other kernel for int8 is slower than that.
     return "int8_bfloat16" if _has_bfloat16() else "int8"
+
+
+@functools.cache
+def _int8_overflows() -> bool:
+    """Processors without VNNI add pairs of products in 16 bits, and silently clip them."""
+    options, count = {"INFERENCE_PRECISION_HINT": "f32"}, 64
+    probe = openvino.Core().compile_model(openvino_graph.sums(count), "CPU", options)
+    return not np.allclose(probe(np.ones((1, count, count), "float32"))[0], count, rtol=0.05)
 
 
 def _has_bfloat16() -> bool:
@@ -51,11 +59,13 @@ class Runner:
     def __init__(
         self, kind: str, precision: str, size: int, with_patches: bool, load: Callable[[], Any]
     ) -> None:
-        stored = cache.CacheFolder("compiled", kind)
+        in_int8 = "int8" in precision
+        imitated = in_int8 and _int8_overflows()
+        stored = cache.CacheFolder("compiled", kind + ", imitated" * imitated)
         graph, weights = map(stored.read, _PARTS)
         if not (graph and weights):
             built = openvino_graph.build(
-                transformer.read(load()), size, with_patches, "int8" in precision
+                transformer.read(load()), size, with_patches, in_int8, imitated
             )
             graph, weights = _serialised(built)
             for name, content in zip(_PARTS, (graph, weights), strict=True):

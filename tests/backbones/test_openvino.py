@@ -67,6 +67,24 @@ def test_int8_is_close_and_depends_on_the_image_alone(presets, tmp_path, precisi
 
 
 @pytest.mark.once
+def test_int8_gives_the_same_features_on_a_cpu_whose_sums_overflow(presets, tmp_path):
+    here = frozen(presets["siglip"], "int8")
+    expected = here.of_images(IMAGES)
+    np.save(tmp_path / "images.npy", IMAGES[:, 2:30, 2:30])
+    code = """
+import keras, keras_hub, numpy as np, keras_cbp.backbones.loading
+from keras_cbp.backbones.openvino_runner import Runner
+runner = Runner("old", "int8", 28, False, lambda: keras.saving.load_model("model.keras"))
+np.save("features.npy", runner(np.load("images.npy")))
+"""
+    here.model.save(tmp_path / "model.keras")
+    env = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}
+    subprocess.run([sys.executable, "-c", code], env=env, cwd=tmp_path, check=True)
+    distance = np.linalg.norm(np.load(tmp_path / "features.npy") - expected)
+    assert distance < 0.1 * np.linalg.norm(expected - expected.mean(axis=0))
+
+
+@pytest.mark.once
 def test_the_rotation_saves_a_model_with_a_loud_channel(tmp_path, monkeypatch):
     rotated = errors(frozen(dinov2(tmp_path / "a", 20), "int8")).mean()
     monkeypatch.setattr(transformer.Transformer, "rotated", lambda weights: weights)
