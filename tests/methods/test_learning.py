@@ -25,10 +25,7 @@ EFFECTS = {
     "dfcm": {"weight": {"certainty": RISES}},
     "mdd": {"weight": {"disparity": RISES}},
     "minmax": {"weight": {"kl": FALLS}},
-    "vada": {
-        "weight": {"domain": FALLS, "target_vat": FALLS, "target_entropy": FALLS},
-        "source_weight": {"sensitivity": FALLS},
-    },
+    "vada": {"weight": {"domain": FALLS, "target_vat": FALLS, "target_entropy": FALLS}},
 }
 # With three classes and few steps these need other settings than the usual.
 SETTINGS = {
@@ -48,7 +45,7 @@ def turned(angle, seed):
 
 
 SOURCE, (TARGET, TRUTH) = turned(0, 0), turned(0.85, 1)
-NOISE = np.random.default_rng(2).normal(0, 0.2, TARGET.shape).astype("float32")
+NOISE = np.random.default_rng(2).normal(0, 0.6, TARGET.shape).astype("float32")
 
 
 def trainer(name, **settings):
@@ -88,6 +85,14 @@ def test_a_method_beats_itself_without_its_losses_and_each_of_them_acts(name):
         without = idle if len(EFFECTS[name]) == 1 else train(weight.__eq__)
         for key, direction in effects.items():
             assert direction * (adapted[key] - without[key]) > 0.01 * abs(without[key]), key
+
+
+def test_vadas_source_loss_makes_predictions_resist_noise():
+    """By itself, since dropout and the domain game would drown it. It must reach a boundary."""
+    train = trainer("vada", weight=0, source_weight=3.0, radius=0.3, dropout=0)
+    smoothed, idle = train(), train("source_weight".__eq__)
+    for key in ("sensitivity", "source_vat"):
+        assert smoothed[key] < 0.9 * idle[key], key
 
 
 @pytest.mark.parametrize("term", [term for term in TERMS if term != "teacher"])
