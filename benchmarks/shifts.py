@@ -118,7 +118,7 @@ def peers(data):
     import skada
 
     def regression(strength):
-        return LogisticRegression(C=strength, class_weight="balanced", max_iter=1000)
+        return LogisticRegression(alpha=1 / strength, class_weight="balanced", max_iter=1000)
 
     def plain(model):
         @cache

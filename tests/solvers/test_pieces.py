@@ -29,7 +29,7 @@ def with_constant(rows):
 
 def test_logistic_regression_is_scikit_learns(points):
     rows, labels, weights = points
-    theirs = LogisticRegression(C=2, fit_intercept=False, tol=1e-8)
+    theirs = LogisticRegression(alpha=0.5, fit_intercept=False, tol=1e-8)
     expected = theirs.fit(with_constant(rows), labels, weights).predict_proba(with_constant(rows))
     found = probe.logistic(rows, one_hot(labels, 3), weights, 0.5)(rows)
     np.testing.assert_allclose(softmax(found, axis=1), expected, atol=2e-3)

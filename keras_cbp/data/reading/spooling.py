@@ -10,6 +10,8 @@ import numpy as np
 
 from keras_cbp.data import cache
 
+_CHUNK_BYTES = 2**16  # Unzipping holds several chunks at once.
+
 
 def from_npy(stream: IO[bytes]) -> np.ndarray:
     """The array in a stream of the `.npy` format. Raises ValueError if there is none."""
@@ -22,7 +24,7 @@ def from_npy(stream: IO[bytes]) -> np.ndarray:
     if dtype.hasobject:
         raise ValueError("an array of objects")
     with _scratch() as file:
-        shutil.copyfileobj(stream, file)
+        shutil.copyfileobj(stream, file, _CHUNK_BYTES)
         return _mapped(file).view(dtype).reshape(shape, order="F" if is_fortran else "C")
 
 
