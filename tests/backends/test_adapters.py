@@ -1,11 +1,12 @@
 import gc
 import time
+import weakref
 from unittest import mock
 
 import keras
 import numpy as np
 import pytest
-from helpers import array, blob_pair, dense_backbone, values
+from helpers import array, blob_pair, blobs, dense_backbone, values
 from keras import ops
 from PIL import Image
 
@@ -84,6 +85,30 @@ def test_torch_counts_steps_without_reading_them_and_resumes_exactly():
         model.fit(blob_pair(), steps_per_epoch=5, **options)
         model.step.assign(model.step.numpy())
     assert all(map(np.array_equal, first, values(model.trainable_weights), strict=True))
+
+
+@only_on("torch")
+def test_torch_frees_activations_without_collecting_garbage():
+    seen = []
+
+    class Watching(keras.layers.Layer):
+        def call(self, inputs):
+            outputs = inputs * 2
+            seen.append(weakref.ref(outputs))
+            return outputs
+
+    backbone = dense_backbone()
+    model = keras_cbp.CBPUDA(keras.Model(backbone.inputs[0], Watching()(backbone.outputs[0])), 3)
+    model.compile()
+    seen.clear()
+    gc.disable()
+    try:
+        model.fit(blob_pair(), steps_per_epoch=3, verbose=0)
+        model.predict(blobs()[0], verbose=0)
+        alive = [each for each in seen if each() is not None]
+    finally:
+        gc.enable()
+    assert len(seen) > 6 and alive == []
 
 
 @only_on("tensorflow")
