@@ -63,6 +63,10 @@ def feed(batches: keras.utils.PyDataset) -> Any:
 
     # Not `from_generator`: its iterators call back into Python when they are collected, too late.
     packs = tf.data.Dataset.counter().map(tf.autograph.experimental.do_not_convert(load))
+    # Freeing an iterator waits for its autotuning thread, which may be asleep for a minute.
+    options = tf.data.Options()
+    options.autotune.enabled = False
+    packs = packs.with_options(options)
     return packs.prefetch(2) if pack == 1 else packs.prefetch(1).unbatch()
 
 

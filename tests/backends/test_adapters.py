@@ -130,6 +130,7 @@ def test_an_abandoned_feed_calls_no_function_that_is_gone(monkeypatch, width):
     cycle = [adapter().feed(Counting())]
     cycle += [iter(cycle[0]), cycle]
     assert cycle[0].element_spec["values"].shape == (width,)
+    assert cycle[0].options().autotune.enabled is False
     assert [int(next(cycle[1])["number"]) for _ in range(40)] == list(range(40))
     time.sleep(0.3)  # For the prefetching to fill its buffer.
     del cycle
