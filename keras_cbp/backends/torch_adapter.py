@@ -3,14 +3,12 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 from weakref import WeakKeyDictionary, ref
 
 import keras
 import numpy as np
 import torch
-from keras.src.tree import torchtree_impl
 from torch.utils import _pytree
 
 from keras_cbp.backends import Tensor, hardware
@@ -20,21 +18,21 @@ STEPS_PER_CALL = 1
 convolve_depthwise = None
 
 _next_seeds: WeakKeyDictionary[keras.Model, tuple[Any, int]] = WeakKeyDictionary()
+_flatten = _pytree.tree_flatten
 
 
-def _flatten(tree: Any, is_leaf: Callable | None = None) -> Any:
-    """torch leaves `is_leaf` in a reference cycle, and Keras's holds a layer's inputs.
+def _flatten_and_let_go(tree: Any, is_leaf: Callable | None = None) -> Any:
+    """torch leaves `is_leaf` in a reference cycle, and the one that Keras gives holds tensors.
 
     Held strongly, every step's activations would pile up until Python next collects garbage.
     """
     if is_leaf is None or torch.compiler.is_compiling():
-        return _pytree.tree_flatten(tree, is_leaf)
+        return _flatten(tree, is_leaf)
     weak: Callable = ref(is_leaf)
-    return _pytree.tree_flatten(tree, lambda node: weak()(node))
+    return _flatten(tree, lambda node: weak()(node))
 
 
-torchtree_impl.torch_tree = ModuleType(_pytree.__name__)
-vars(torchtree_impl.torch_tree).update(vars(_pytree), tree_flatten=_flatten)
+_pytree.tree_flatten = _flatten_and_let_go
 
 
 def vjp(function: Callable, inputs: list[Tensor]) -> tuple[list[Tensor], Callable, Any]:
