@@ -18,6 +18,7 @@ settings.load_profile("quick")
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "once: the same on every backend, so run on TensorFlow only")
+    config.addinivalue_line("markers", "optimised: with TensorFlow's graph optimiser, as users run")
 
 
 def pytest_collection_modifyitems(config, items):
@@ -37,6 +38,22 @@ def fresh_names():
     import keras
 
     keras.backend.clear_session(free_memory=False)
+
+
+@pytest.fixture(autouse=True)
+def plain_graphs(request):
+    """As on JAX, optimising these small graphs takes longer than running them."""
+    import keras
+
+    # `finished` is made with the optimiser, and a run that repeats it must round alike.
+    optimised = request.node.get_closest_marker("optimised") or "finished" in request.fixturenames
+    if keras.backend.backend() == "tensorflow" and not optimised:
+        import tensorflow as tf
+
+        tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
+        request.addfinalizer(
+            lambda: tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": False})
+        )
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ import keras_cbp
 from keras_cbp import InputError, load_backbone
 from keras_cbp.backbones import rewriting
 
+pytestmark = pytest.mark.optimised
 RANDOM = np.random.default_rng(0)
 LABELS = np.arange(8) % 2
 IMAGES = np.stack([stripes(label, RANDOM, 28) for label in LABELS])

@@ -15,6 +15,8 @@ from keras_cbp.backbones.batches import FunctionModel
 from keras_cbp.backends import adapter
 from keras_cbp.layers.views import plain_view
 
+pytestmark = pytest.mark.optimised
+
 
 def only_on(backend):
     return pytest.mark.skipif(keras.backend.backend() != backend, reason=f"Needs {backend}.")

@@ -20,9 +20,9 @@ EXPORT = f"""
 import sys
 from pathlib import Path
 from keras_cbp.deploy.export import export
-for run in map(Path, sys.argv[1:]):
-    for form, name in {FORMS}.items():
-        export(run, form, run / name)
+run = Path(sys.argv[1])
+for form, name in {FORMS}.items():
+    export(run, form, run / name)
 """
 
 USE = """
@@ -32,50 +32,36 @@ import keras, numpy as np, onnxruntime, tensorflow as tf
 from ai_edge_litert.interpreter import Interpreter
 from PIL import Image
 
-for run in sys.argv[1:]:
-    os.chdir(run)
-    size = json.load(open("m.onnx.json"))["input_size"][::-1]
-    paths = [row["path"] for row in csv.DictReader(open("p.csv"))]
-    images = np.stack([Image.open(path).resize(size, Image.Resampling.BICUBIC) for path in paths])
-    (lite,) = Interpreter("m.tflite").get_signature_runner()(images=images).values()
-    saved = tf.saved_model.load("saved")
-    np.save("found.npy", [
-        keras.saving.load_model("m.keras")(images),
-        saved.serve(images),
-        onnxruntime.InferenceSession("m.onnx").run(None, {"images": images})[0],
-        lite,
-    ])
+os.chdir(sys.argv[1])
+size = json.load(open("m.onnx.json"))["input_size"][::-1]
+paths = [row["path"] for row in csv.DictReader(open("p.csv"))]
+images = np.stack([Image.open(path).resize(size, Image.Resampling.BICUBIC) for path in paths])
+(lite,) = Interpreter("m.tflite").get_signature_runner()(images=images).values()
+saved = tf.saved_model.load("saved")
+np.save("found.npy", [
+    keras.saving.load_model("m.keras")(images),
+    saved.serve(images),
+    onnxruntime.InferenceSession("m.onnx").run(None, {"images": images})[0],
+    lite,
+])
 """
 
 
 def test_exports(photos, presets, tmp_path, monkeypatch):
-    runs = []
-    # Converting is TensorFlow's work whatever wrote the file, so each other backend writes one.
-    backend = {"jax": "resnet", "torch": "dinov2"}.get(keras.backend.backend())
-    for name, frozen in (("resnet", False), ("dinov2", True), ("siglip", True)):
-        if backend not in (None, name):
-            continue
-        settings = {"backbone": {"name": presets[name], "frozen": frozen, "image_size": 28}}
-        if name == "siglip":
-            runs.append(solve(photos, presets, tmp_path / name, settings | {"outputs.model": True}))
-        else:
-            runs.append(run(photos, tmp_path / name, settings | {"train.steps": 10}))
-        invoke(
-            "predict",
-            runs[-1],
-            photos / "flat",
-            "--out",
-            runs[-1] / "p.csv",
-            "--precision",
-            "float32",
-        )
+    # Converting is TensorFlow's work whatever wrote the file, so each backend writes one network.
+    name = {"jax": "resnet", "torch": "dinov2", "tensorflow": "siglip"}[keras.backend.backend()]
+    settings = {"backbone": {"name": presets[name], "frozen": name != "resnet", "image_size": 28}}
+    if name == "siglip":
+        folder = solve(photos, presets, tmp_path / name, settings | {"outputs.model": True})
+    else:
+        folder = run(photos, tmp_path / name, settings | {"train.steps": 10})
+    invoke("predict", folder, photos / "flat", "--out", folder / "p.csv", "--precision", "float32")
     monkeypatch.setenv("KERAS_BACKEND", "tensorflow")
     for script in (EXPORT, USE):
-        subprocess.run([sys.executable, "-c", script, *runs], cwd=ROOT, check=True)
-    for folder in runs:
-        expected, found = rows(folder / "p.csv"), np.load(folder / "found.npy")
-        assert np.allclose(found.max(-1), [float(row["confidence"]) for row in expected], atol=1e-3)
-        assert (found.argmax(-1) == [row["prediction"] == "rust" for row in expected]).all()
+        subprocess.run([sys.executable, "-c", script, folder], cwd=ROOT, check=True)
+    expected, found = rows(folder / "p.csv"), np.load(folder / "found.npy")
+    assert np.allclose(found.max(-1), [float(row["confidence"]) for row in expected], atol=1e-3)
+    assert (found.argmax(-1) == [row["prediction"] == "rust" for row in expected]).all()
 
 
 @pytest.mark.once

@@ -11,7 +11,7 @@ from keras_cbp.runs import checkpoints
 from keras_cbp.settings.methods import METHODS
 from keras_cbp.settings.terms import TERMS
 
-pytestmark = pytest.mark.once
+pytestmark = [pytest.mark.once, pytest.mark.optimised]
 
 FALLS, RISES = -1, +1
 # The logged values that each weight must move, and which way. A discriminator's loss rises as the

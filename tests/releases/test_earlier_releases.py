@@ -11,6 +11,7 @@ from helpers import blob_pair, blobs, invoke, metrics, rows
 
 import keras_cbp
 
+pytestmark = pytest.mark.optimised
 FILES = Path(__file__).parent / "files"
 
 

@@ -11,7 +11,10 @@ from helpers import TINY, checkpoint, cli, command, run
 
 from keras_cbp.runs import training
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="POSIX signals and limits")
+pytestmark = [
+    pytest.mark.optimised,
+    pytest.mark.skipif(sys.platform == "win32", reason="POSIX signals and limits"),
+]
 # Dropout, augmentation and an optimiser with state.
 SETTINGS = TINY | {
     "backbone.name": "minmax_cnn",
